@@ -1,0 +1,14 @@
+from .analysis.experiment import Experiment as Experiment
+from .analysis.sweeps import sweep as sweep
+from .analysis.uncertainty import standard_errors as standard_errors
+from .data import Moments as Moments
+from .data import Samples as Samples
+from .errors import InputError as InputError
+from .files.reader import read as read
+from .forward.exact import exact_moments as exact_moments
+from .forward.instances import generate as generate
+from .forward.sampling import sample as sample
+from .inverse.fit import Fit as Fit
+from .inverse.inference import infer as infer
+from .inverse.methods import METHODS as METHODS
+from .model import IsingModel as IsingModel

@@ -1,0 +1,1 @@
+"""Judging fits: experiments, sweeps, scores and uncertainty."""

@@ -1,0 +1,1 @@
+"""From a model to data: graphs, instances, exact sums and sampling."""

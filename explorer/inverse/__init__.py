@@ -1,0 +1,1 @@
+"""From data to a model: the methods, their table and their result."""
