@@ -82,3 +82,36 @@ def plan_of(frame: pd.DataFrame) -> Plan:
     if "plan" not in frame.attrs:
         raise InputError("this table does not describe its sweep: take it from sweep()")
     return Plan.from_json(frame.attrs["plan"])
+
+
+def rows_of(frame: pd.DataFrame, plan: Plan | None = None) -> dict[Point, list[Row]]:
+    """The rows at each point of the plan: the inverse of `as_frame`."""
+    plan = plan or plan_of(frame)
+    if missing := [name for name in (*plan.grid, *Row._fields) if name not in frame]:
+        raise InputError(f"the sweep's table has lost its column {missing[0]!r}")
+    axes = [_on_grid(frame[name].tolist(), name, values) for name, values in plan.grid.items()]
+    rows: dict[Point, list[Row]] = {point: [] for point in plan.settings}
+    records = map(Row, *(frame[name].tolist() for name in Row._fields))
+    for row, *point in zip(records, *axes, strict=True):
+        rows[tuple(point)].append(row)
+    return rows
+
+
+def _on_grid(cells: list[Any], name: str, values: tuple[Any, ...]) -> list[Any]:
+    """The grid's own value for each cell, which a spreadsheet may have rounded."""
+
+    def rounded(value: Any) -> str:
+        text = "" if pd.isna(value) else str(value).lower()
+        try:
+            return f"{float(text):.12g}"
+        except ValueError:
+            return text
+
+    known = {rounded(value): value for value in values} | {str(value): value for value in values}
+    try:
+        found = {
+            cell: known[str(cell) if str(cell) in known else rounded(cell)] for cell in set(cells)
+        }
+    except KeyError as error:
+        raise InputError(f"{name} = {error} is not among the sweep's values") from None
+    return [found[cell] for cell in cells]
