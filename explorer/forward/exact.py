@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from explorer.counting import decode
 from explorer.data import Moments, Patterns, variable_names
 from explorer.errors import InputError
 from explorer.model import Array, IsingModel, Spins
@@ -24,8 +25,7 @@ _CYCLE = ((0, 1), (1, 2), (2, 0))
 
 def all_states(n: int) -> Spins:
     """The 2^n states. Spin i of row k is +1 where bit i of k is set."""
-    codes = np.arange(2**n, dtype="<u4").view(np.uint8).reshape(-1, 4)
-    return np.unpackbits(codes, axis=1, count=n, bitorder="little").view(np.int8) * 2 - 1
+    return decode(np.arange(2**n), n)
 
 
 def third_sizes(n: int) -> tuple[int, int, int]:

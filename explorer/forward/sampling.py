@@ -1,0 +1,36 @@
+"""Samples of a model: exact up to N = 30, and from Markov chains above that."""
+
+import numpy as np
+
+from explorer.counting import decode, merge_codes
+from explorer.data import Samples
+from explorer.errors import InputError, whole
+from explorer.forward import independent, markov
+from explorer.forward.exact import MAX_EXACT, absorbed
+from explorer.model import IsingModel
+
+MAX_SAMPLES = 10**15  # counts stay exact as float64
+MAX_CELLS = 10**9
+
+
+def sample(model: IsingModel, size: int, seed: int = 0) -> Samples:
+    """`size` samples, as distinct patterns in random order and their counts.
+
+    Up to N = 30 they are exact and independent at any temperature. Above that they come from
+    Markov chains, and `warning` says so if the chains may not have mixed.
+    """
+    J, h = absorbed(model)
+    n, size = model.n, whole("the number of samples", size, 1, MAX_SAMPLES)
+    rng = np.random.default_rng(whole("seed", seed))
+    if min(size, 2**n) * n > MAX_CELLS:
+        raise InputError(
+            f"{size:,} samples of {n:,} spins are too many to keep: take at most {MAX_CELLS // n:,}"
+        )
+    if n <= MAX_EXACT:
+        (codes, counts), warning = independent.draw(J, h, size, rng), ""
+    else:
+        rows, warning = markov.draw(J, h, size, rng)
+        codes, counts = merge_codes(rows, np.ones(size, np.int64), n)
+    # In any other order, neighbouring rows would be alike, as in a time series.
+    order = rng.permutation(len(counts))
+    return Samples(decode(codes[order], n), counts[order], model.beta, warning=warning)
