@@ -33,7 +33,7 @@ def held_pairs_message(
 
 
 def named_pairs(chosen: NDArray[np.bool_], names: Sequence[str], rank: Array | None = None) -> str:
-    """The chosen pairs as "2 pairs: a–b, a–c", highest `rank` first, or nothing if there is none."""
+    """The chosen pairs as "2 pairs: a–b, a–c", highest `rank` first; empty if there is none."""
     i, j = np.triu(chosen, 1).nonzero()
     if not i.size:
         return ""

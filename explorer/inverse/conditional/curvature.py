@@ -1,0 +1,164 @@
+"""Each spin's Hessian: guessed from the moments, measured in outline, or exact."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from numpy.typing import NDArray
+
+from explorer.inverse.conditional.design import Floats
+from explorer.inverse.conditional.objective import Objective, Point
+from explorer.model import Array
+
+_NODES, _MASSES = hermegauss(24)
+_MASSES /= _MASSES.sum()
+_BLOCK_CELLS = 2**19
+_TINY = 1e-300
+
+
+class Couplings(Protocol):
+    """S_i, the curvature in spin i's couplings when its intercept follows them."""
+
+    diagonal: Array
+
+    def times(self, steps: Array) -> Array: ...
+
+    def solve(self, forces: Array, free: NDArray[np.bool_]) -> Array:
+        """S_i⁻¹ forces_i over the `free` couplings, or a good guess at it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """Step [k, a] bends spin i's objective by mass_i (a + centre_i·k)² + kᵀ S_i k."""
+
+    mass: Array
+    centre: Array
+    couplings: Couplings
+
+
+class Exact:
+    """S_i in full, which takes N³ numbers."""
+
+    def __init__(self, matrices: Array) -> None:
+        self.matrices = matrices
+        self.diagonal = np.einsum("ijj->ij", matrices)
+
+    def times(self, steps: Array) -> Array:
+        return (self.matrices @ steps[:, :, None])[:, :, 0]
+
+    def solve(self, forces: Array, free: NDArray[np.bool_]) -> Array:
+        scale = free / np.sqrt(self.diagonal)
+        system = self.matrices * scale[:, :, None]
+        system *= scale[:, None, :]
+        np.einsum("ijj->ij", system)[:] = 1
+        return scale * np.linalg.solve(system, (scale * forces)[:, :, None])[:, :, 0]
+
+
+@dataclass(eq=False)
+class Shared:
+    """S_i = D_i (R + (stretch_i − 1) R k_i k_iᵀ R) D_i, with one correlation matrix R for all.
+
+    D_i is the root of `diagonal`, and k_i, the row of `along`, has k_iᵀ R k_i = 1 or 0.
+    """
+
+    spins: NDArray[np.intp]
+    diagonal: Array
+    R: Array
+    inverse: Array
+    along: Array
+    stretch: Array
+
+    def __post_init__(self) -> None:
+        self._root = np.sqrt(self.diagonal)
+        self._own = self.inverse[self.spins] / self.inverse[self.spins, self.spins, None]
+
+    def times(self, steps: Array) -> Array:
+        scaled = steps * self._root
+        bent = scaled @ self.R
+        bent += (self.stretch - 1) * _dot(self.along, bent) * (self.along @ self.R)
+        return bent * self._root
+
+    def solve(self, forces: Array, free: NDArray[np.bool_]) -> Array:
+        scaled = forces * free / self._root
+        steps = scaled @ self.inverse
+        steps -= self._own * steps[np.arange(len(steps)), self.spins, None]
+        steps += (1 / self.stretch - 1) * _dot(self.along, scaled) * self.along
+        return steps * free / self._root
+
+
+def gaussian(objective: Objective, theta: Array) -> Curvature:
+    """The curvature if each local field were Gaussian, which needs no pass over the rows."""
+    design = objective.design
+    assert design.precision is not None
+    K = theta[:, :-1] * design.spreads
+    covariance = K @ design.correlations
+    width = np.sqrt(_dot(K, covariance)) + _TINY
+    mean = theta[:, -1:] + (theta[:, :-1] @ design.means)[:, None]
+    sech = 1 / np.cosh((mean + width * _NODES) / 2)
+    v = (sech * sech if objective.loss == "logistic" else sech) * _MASSES / 4
+    if objective.loss == "log-exponential":
+        v /= 4 * v.sum(axis=1, keepdims=True)
+    mass = v.sum(axis=1, keepdims=True)
+    shift = _dot(v, _NODES) / mass
+    stretch = _dot(v, _NODES * _NODES) / mass - shift * shift
+    centre = design.means + shift / width * covariance * design.spreads
+    diagonal = mass * design.spreads**2 + objective.ridge
+    R, inverse = design.correlations, design.precision
+    return Curvature(
+        mass, centre, Shared(objective.spins, diagonal, R, inverse, K / width, stretch)
+    )
+
+
+def outlined(objective: Objective, point: Point) -> Curvature:
+    """The Hessian's true diagonal, with the data's own correlations between the couplings."""
+    n, k = objective.design.n, len(point.theta)
+    mass, first = np.full((k, 1), _TINY), np.zeros((k, n))
+    for x, v in objective.bends(point, _BLOCK_CELLS):
+        mass[:, 0] += v.sum(axis=0, dtype=float)
+        first += v.T @ x
+    centre = first / mass
+    diagonal = first * np.maximum(1 - centre, 1e-6) + objective.ridge + _TINY
+    share = np.clip(np.median(objective.ridge / diagonal), 1e-6, 1)
+    R = (1 - share) * objective.design.correlations + share * np.eye(n)
+    shared = Shared(objective.spins, diagonal, R, np.linalg.inv(R), 0 * first, np.ones((k, 1)))
+    return Curvature(mass, centre, shared)
+
+
+def exact(objective: Objective, point: Point) -> Curvature:
+    n, k = objective.design.n, len(point.theta)
+    mass, second = np.full((k, 1), _TINY), np.zeros((k, n, n))
+    for x, v in objective.bends(point, _BLOCK_CELLS):
+        mass[:, 0] += v.sum(axis=0, dtype=float)
+        second += _second_moments(x, v)
+    diagonal = np.einsum("ijj->ij", second)
+    first = diagonal.copy()
+    # A little damping keeps rounding from making a singular Hessian indefinite.
+    damping = 100 * np.finfo(objective.dtype).eps
+    mass *= 1 + damping
+    diagonal += damping * first + objective.ridge + _TINY
+    if objective.loss == "log-exponential":
+        slopes = point.gradient[:, :-1] - objective.ridge * point.theta[:, :-1]
+        mass -= point.gradient[:, -1:] ** 2
+        first -= point.gradient[:, -1:] * slopes
+        second -= slopes[:, :, None] * slopes[:, None, :]
+    centre = first / mass
+    second -= first[:, :, None] * centre[:, None, :]
+    diagonal[~objective.others] = 1
+    return Curvature(mass, centre, Exact(second))
+
+
+def _second_moments(x: Floats, v: Floats) -> Floats:
+    """Σ_rows v_i x_j x_k, indexed [i, j, k]. For each j only the rows with x_j = 1 count."""
+    n, k = x.shape[1], v.shape[1]
+    if x.size * k < 2**17:
+        return (v.T[:, None, :] * x.T) @ x
+    sums = np.empty((n, n, k), x.dtype)
+    for j, active in enumerate(np.ascontiguousarray(x.T > 0)):
+        (rows,) = active.nonzero()
+        sums[j, j:] = sums[j:, j] = x.take(rows, axis=0)[:, j:].T @ v.take(rows, axis=0)
+    return sums.transpose(2, 0, 1)
+
+
+def _dot(a: Array, b: Array) -> Array:
+    return np.vecdot(a, b)[:, None]

@@ -1,0 +1,127 @@
+"""Each spin's loss and penalties, with their derivatives, in one pass over the rows.
+
+With z = s_i(h_i + Σ_j J_ij s_j), the losses are mean ln(1 + e^(−2z)) (`logistic`), mean e^(−z)
+(`exponential`) and ln mean e^(−z) (`log-exponential`).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.inverse.conditional.design import Design, Floats
+from explorer.model import Array
+
+_PASS_CELLS = 2**15  # a block and its few companions stay in the processor's cache
+
+
+class Point(NamedTuple):
+    """Parameters, a row per spin, with each row's loss and the gradient of its loss and ridge.
+
+    `loss` is a column. It is NaN for the logistic loss in float32, where it would cost a third of
+    the pass and hold too few digits to use.
+    """
+
+    theta: Array
+    loss: Array
+    gradient: Array
+
+    def rows(self, chosen: NDArray[np.bool_]) -> "Point":
+        return Point(self.theta[chosen], self.loss[chosen], self.gradient[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """Loss + ½ ridge Σ_j K_ij² + Σ_j lasso_ij |K_ij| for each spin i in `spins`.
+
+    A `joint` objective is the sum over all spins, with one symmetric K.
+    """
+
+    design: Design
+    loss: str
+    joint: bool
+    spins: NDArray[np.intp]
+    ridge: float = 0.0
+    lasso: Array | None = None
+    dtype: type = np.float64
+
+    def rows(self, chosen: NDArray[np.bool_]) -> Self:
+        lasso = None if self.lasso is None else self.lasso[chosen]
+        return replace(self, spins=self.spins[chosen], lasso=lasso)
+
+    @cached_property
+    def others(self) -> NDArray[np.bool_]:
+        """Which couplings exist: all but a spin's own."""
+        return self.spins[:, None] != np.arange(self.design.n)
+
+    def total(self, terms: Array) -> Array:
+        """Sums over each separate problem: a column of one entry per spin, or one in all."""
+        return terms.sum(axis=None if self.joint else 1, keepdims=True)
+
+    def largest(self, terms: Array) -> Array:
+        return terms.max(axis=None if self.joint else 1, keepdims=True)
+
+    def value(self, point: Point) -> Array:
+        K = point.theta[:, :-1]
+        penalty = self.ridge / 2 * K * K
+        if self.lasso is not None:
+            penalty += self.lasso * np.abs(K)
+        return self.total(point.loss) + self.total(penalty)
+
+    def at(self, theta: Array, near: Array | float = 0.0) -> Point:
+        """One pass. `near` is roughly the loss, and keeps the log-exponential from overflowing."""
+        loss, gradient = np.zeros((len(theta), 1)), np.zeros_like(theta)
+        for x, weights, sides, odds in self._odds(theta, near, _PASS_CELLS):
+            if self.loss != "logistic":
+                loss[:, 0] += weights @ odds
+            else:
+                loss[:, 0] += weights @ np.log1p(odds) if self.dtype is np.float64 else np.nan
+                odds /= 1 + odds
+            odds *= sides
+            gradient[:, -1] += weights @ odds
+            if not self.design.even:
+                odds *= weights[:, None]
+            gradient[:, :-1] += odds.T @ x
+        if self.design.even:
+            gradient[:, :-1] *= self.design.weights[0]
+        if self.loss != "logistic":
+            gradient /= 2
+        if self.loss == "log-exponential":
+            gradient /= loss
+            loss = np.log(loss) + near
+        gradient[:, :-1] *= self.others
+        gradient[:, :-1] += self.ridge * theta[:, :-1]
+        return Point(theta, loss, gradient)
+
+    def bends(self, point: Point, cells: int) -> Iterator[tuple[Floats, Floats]]:
+        """Blocks of x and of v, where spin i's loss has the Hessian Σ_rows v_i x xᵀ.
+
+        The log-exponential's Hessian is that less the outer product of its gradient.
+        """
+        for x, weights, _, odds in self._odds(point.theta, point.loss, cells):
+            if self.loss == "logistic":
+                chance = 1 / (1 + odds)
+                odds *= chance
+                odds *= chance
+            else:
+                weights /= 4
+            odds *= weights[:, None]
+            yield x, odds
+
+    def _odds(
+        self, theta: Array, near: Array | float, cells: int
+    ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
+        """Blocks of x, the weights, 1 − 2x_i, and e^(−2z) (logistic) or e^(−z)."""
+        scaled = (theta.T if self.loss == "logistic" else theta.T / 2).astype(self.dtype, order="C")
+        for x, weights in self.design.blocks(self.dtype, cells):
+            sides = -2 * (x if len(theta) == self.design.n else x.take(self.spins, axis=1))
+            sides += 1
+            odds = x @ scaled[:-1]
+            odds += scaled[-1]
+            odds *= sides
+            if self.loss == "log-exponential":
+                odds -= np.ravel(near).astype(self.dtype)
+            yield x, weights, sides, np.exp(odds, out=odds)
