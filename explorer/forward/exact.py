@@ -19,7 +19,7 @@ MAX_EXACT = 30
 MAX_TABULATED = 18  # the largest N whose whole distribution is handed to full-data methods
 
 # Below this, frustration has pushed the states that matter close to underflow.
-_SMALLEST_SAFE_Z = 1e-250
+SMALLEST_SAFE_Z = 1e-250
 _CYCLE = ((0, 1), (1, 2), (2, 0))
 
 
@@ -75,18 +75,23 @@ class Marginals:
         return single @ stack, half + half.T
 
 
-def marginals(J: Array, h: Array) -> Marginals:
-    """Sum over all states, with β absorbed in J and h."""
-    P, Q, R = factors = log_factors(J, h)
-    shift = 0.0
+def scaled_factors(J: Array, h: Array) -> tuple[list[Array], float]:
+    """P, Q and R, each divided by its greatest entry, and the logarithm of what was taken out."""
+    factors, shift = log_factors(J, h), 0.0
     for factor in factors:
         top = factor.max()
         shift += top
         factor -= top
         np.exp(factor, out=factor)
+    return factors, shift
+
+
+def marginals(J: Array, h: Array) -> Marginals:
+    """Sum over all states, with β absorbed in J and h."""
+    (P, Q, R), shift = scaled_factors(J, h)
     first = (R.T @ Q.T) * P
     z = first.sum()
-    if z >= _SMALLEST_SAFE_Z:
+    if z >= SMALLEST_SAFE_Z:
         tables = [first, (P.T @ R.T) * Q, (Q.T @ P.T) * R]
     else:
         tables, shift = _sum_in_logs(*log_factors(J, h))
