@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from itertools import product
@@ -53,7 +54,7 @@ class Plan:
             for point in product(*self.grid.values())
         }
         for setting in self.settings.values():
-            _check_data(setting)
+            _check(setting)
 
     @property
     def size(self) -> int:
@@ -74,6 +75,37 @@ class Plan:
         if template := self.experiment.template:
             plain["template"] = {"J": template.J.tolist(), "h": template.h.tolist()}
         return plain
+
+    def conflict_with(self, earlier: "Plan") -> str:
+        """What `earlier` has that this plan lacks, or nothing if this one only adds to it."""
+        if list(earlier.grid) != list(self.grid):
+            return f"a sweep over {', '.join(earlier.grid) or 'instances alone'}"
+        ours = self.fixed()
+        for name, value in earlier.fixed().items():
+            if value != ours[name]:
+                return "another model" if name == "template" else f"{name} = {value}"
+        for name, values in earlier.grid.items():
+            if extra := set(values) - set(self.grid[name]):
+                return f"{name} = {min(extra, key=values.index)}"
+        return f"{earlier.instances} instances" if earlier.instances > self.instances else ""
+
+    def command(self, out: str = "rows.csv") -> str:
+        """The `ising-explorer sweep` command for this plan. A template is read from truth.json."""
+        defaults, words = vars(Experiment()), ["ising-explorer", "sweep"]
+        for name, value in vars(self.experiment).items():
+            if name in self.grid or (name in SWEEPABLE and value != defaults[name]):
+                values = self.grid.get(name, [value])
+                text = ",".join(str(v).lower() for v in values)
+                lone = name in self.grid and len(values) == 1
+                words.append(f"--{name.replace('_', '-')}={text}{',' * lone}")
+        words.append(f"--method={','.join(self.experiment.methods)}")
+        if self.experiment.couplings != defaults["couplings"]:
+            words.append(f"--couplings={self.experiment.couplings}")
+        for edit in self.experiment.edits:
+            words += ["--edit", *map(str, edit)]
+        if self.experiment.template:
+            words.append("--truth=truth.json")
+        return shlex.join([*words, f"--instances={self.instances}", f"--out={out}"])
 
     def to_json(self) -> str:
         parts = {"experiment": self.fixed(), "grid": self.grid, "instances": self.instances}
@@ -102,6 +134,8 @@ def _values(experiment: Experiment, name: str, values: Iterable[Any]) -> tuple[A
     return tuple(dict.fromkeys(getattr(replace(experiment, **{name: v}), name) for v in given))
 
 
-def _check_data(setting: Experiment) -> None:
+def _check(setting: Experiment) -> None:
     if setting.samples is None and setting.n > MAX_EXACT:
         raise InputError(f"exact statistics go up to N = {MAX_EXACT}, not {setting.n}: set samples")
+    if not isinstance(setting.scale_by_degree, int):
+        raise InputError(f"scale_by_degree is true or false, not {setting.scale_by_degree!r}")

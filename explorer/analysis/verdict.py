@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -69,27 +69,34 @@ def _beats(ours: Array, theirs: Array) -> bool:
 
 
 def outcome(
-    names: Iterable[str], rows: Mapping[tuple[Any, ...], Sequence[Row]], quantity: str = "error_J"
+    names: Collection[str], rows: Mapping[tuple[Any, ...], Sequence[Row]], *quantities: str
 ) -> str:
-    """Say who wins a sweep over `names`, where it is a tie, and who failed how often."""
+    """Say who wins a sweep over `names`, where it is a tie, and who failed how often.
+
+    There is a sentence for each of `quantities`; by default for ΔJ.
+    """
     rows = {point: found for point, found in rows.items() if found}
     everything = [row for found in rows.values() for row in found]
     if not everything:
         return "Nothing has been computed yet."
     order = list(dict.fromkeys(row.series for row in everything))
-    if len(order) == 1:
-        result = f"Only {order[0].label} was run, so there is nothing to compare it with."
-    elif len({row.instance for row in everything}) == 1:
-        result = "One instance is too few to tell the methods apart."
-    elif quantity == "error_J" and all(series.given for series in order):
-        result = "Every method was given the true J, so compare Δh."
-    else:
+
+    def judged(quantity: str) -> str:
+        if quantity == "error_J" and all(series.given for series in order):
+            return "Every method was given the true J."
         leaders = {
             point: tuple(sorted(verdict(found, quantity).leaders, key=order.index))
             for point, found in rows.items()
         }
-        result = _winners(list(names), leaders, QUANTITIES[quantity])
-    return " ".join(filter(None, [result, _failures(everything), _doubts(rows.values())]))
+        return _winners(list(names), leaders, QUANTITIES[quantity])
+
+    if len(order) == 1:
+        results = [f"Only {_name(order[0])} was run, so there is nothing to compare it with."]
+    elif len({row.instance for row in everything}) == 1:
+        results = ["One instance is too few to tell the methods apart."]
+    else:
+        results = [judged(quantity) for quantity in quantities or ["error_J"]]
+    return " ".join(filter(None, [*results, _failures(everything), _doubts(rows.values())]))
 
 
 def _winners(
@@ -116,7 +123,12 @@ def _claim(leaders: tuple[Series, ...], quantity: str) -> str:
     if not leaders:
         return "every method fails on half the instances or more"
     verb = "has" if len(leaders) == 1 else "tie for"
-    return f"{joined([series.label for series in leaders])} {verb} the lowest {quantity}"
+    return f"{joined([_name(series) for series in leaders])} {verb} the lowest {quantity}"
+
+
+def _name(series: Series) -> str:
+    """A label with no comma, which a list of names would make ambiguous."""
+    return series.method.label + " (true J)" * series.given
 
 
 def _span(name: str, points: list[tuple[Any, ...]]) -> str:
@@ -136,7 +148,7 @@ def _shown(name: str, value: Any) -> str:
 def _failures(rows: list[Row]) -> str:
     tried = Counter(row.series for row in rows)
     failed = Counter(row.series for row in rows if row.status != "ok")
-    parts = [f"{s.label} on {count:,} of {tried[s]:,}" for s, count in failed.most_common()]
+    parts = [f"{_name(s)} on {count:,} of {tried[s]:,}" for s, count in failed.most_common()]
     return f"Failed fits count against a method: {joined(parts)} instances." if parts else ""
 
 
