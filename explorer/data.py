@@ -7,6 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from explorer.coding.columns import array_table, encoded, frame_table, is_frame
+from explorer.coding.decode import PLAIN, check_variables, coding_notes, decode
+from explorer.coding.options import Options
+from explorer.coding.questions import Question
+from explorer.coding.roles import checked_counts
 from explorer.errors import InputError, finite_array, positive, symmetric_matrix
 from explorer.model import Array, IsingModel, Spins
 
@@ -113,8 +118,34 @@ class Patterns:
         return Moments(m, C, beta, self.size if self.size < np.inf else None, names=self.names)
 
 
+def as_matrix(spins: Any) -> Any:
+    """A DataFrame as it is, and anything else as an array, with at least one row and column."""
+    try:
+        matrix = spins if is_frame(spins) else np.asarray(spins)
+    except ValueError:
+        raise InputError("the rows of the samples differ in length") from None
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise InputError(
+            "samples are a table with a row per sample and a column per variable,"
+            f" not of shape {matrix.shape}"
+        )
+    return matrix
+
+
+def _is_plain(matrix: Any) -> bool:
+    """Whether this is already an array of ±1."""
+    if is_frame(matrix) or matrix.dtype.kind not in "if":
+        return False
+    step = max(_BLOCK_CELLS // matrix.shape[1], 1)
+    return all((np.abs(matrix[k : k + step]) == 1).all() for k in range(0, len(matrix), step))
+
+
 class Samples:
-    """Rows of ±1 `spins`, each seen `counts` times."""
+    """Rows of ±1 `spins`, each seen `counts` times.
+
+    Takes an array or a DataFrame in any two-valued coding. `levels` holds, for each variable,
+    the values that became -1 and +1, and `notes` says what was dropped or assumed.
+    """
 
     def __init__(
         self,
@@ -125,15 +156,30 @@ class Samples:
         names: Iterable[Any] | None = None,
         notes: Sequence[str] = (),
         warning: str = "",
+        levels: Sequence[tuple[str, str]] | None = None,
     ) -> None:
-        self.spins: Spins = np.ascontiguousarray(spins, dtype=np.int8)
-        self.counts: NDArray[np.int64] = (
-            np.ones(len(self.spins), np.int64) if counts is None else np.asarray(counts, np.int64)
-        )
+        matrix = as_matrix(spins)
+        check_variables(matrix.shape[1])
+        weights = None if counts is None else checked_counts(counts, len(matrix))
+        if not _is_plain(matrix):
+            frame = is_frame(matrix)
+            table = frame_table(matrix) if frame else array_table(*encoded(matrix))
+            options = Options(names=names, counts=None if counts is None else False)
+            try:
+                decoded = decode(table, options, weights, roles=frame)
+            except Question as error:
+                asked = f"{error.question} Pass the table to read() with one of these options."
+                raise Question(asked, error.answers) from None
+            matrix, weights = decoded.spins, decoded.counts
+            names, levels = decoded.names, decoded.levels
+            notes = [*notes, *decoded.notes, *coding_notes(names, levels)]
+        self.spins: Spins = np.ascontiguousarray(matrix, dtype=np.int8)
+        self.counts = np.ones(len(matrix), np.int64) if weights is None else weights
         if not self.counts.all():
             self.spins, self.counts = self.spins[self.counts > 0], self.counts[self.counts > 0]
         self.beta = positive("beta", beta)
         self.names = variable_names(names, self.n)
+        self.levels = (PLAIN,) * self.n if levels is None else tuple(levels)
         self.notes = list(notes)
         self.warning = warning
 
@@ -160,12 +206,13 @@ class Samples:
     def select(self, variables: Sequence[int] | NDArray[np.intp]) -> "Samples":
         """The samples of some variables alone."""
         return Samples(
-            self.spins[:, variables],
+            self.spins.take(variables, axis=1),
             self.counts,
             self.beta,
             names=[self.names[i] for i in variables],
             notes=self.notes,
             warning=self.warning,
+            levels=[self.levels[i] for i in variables],
         )
 
     def __repr__(self) -> str:

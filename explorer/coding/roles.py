@@ -1,0 +1,139 @@
+"""Which columns are not variables: identifiers, and the counts of patterns."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.coding.columns import Column, Table
+from explorer.coding.questions import Question
+from explorer.coding.values import NUMBER_PAIRS, USUAL_VALUES, folded
+from explorer.errors import InputError
+
+MAX_SAMPLES = 2**53
+_SAMPLE = 2000
+_ID = re.compile(r"(?i:(.*[\W_])?(id|index|idx)|row\W?names?|unnamed: 0)|.*[a-z](ID|Id)")
+_OFTEN_ID = re.compile(
+    r"subj(ect)?|participant|respondent|person|patient|case|sample|trial|row|obs|name|e-?mail"
+    r"|time(stamp)?|date|no\.?|nr\.?|#"
+)
+_COUNT = {"count", "counts", "freq", "cnt", "occurrences", "multiplicity"}
+_OFTEN_COUNT = {"n", "frequency", "frequencies", "number", "num", "cases", "anzahl", "häufigkeit"}
+_SOMETIMES_COUNT = {"weight", "weights", "wt", "w", "total"}
+
+
+def is_identifier(column: Column, first: bool, named: bool) -> bool:
+    """Whether the column labels the rows. `named` says that the table has a header."""
+    top = Column(column.name, column.cells[:_SAMPLE], column.labels)
+    rows, name = len(top.cells), folded(column.name)
+    if name in _COUNT | _OFTEN_COUNT - {"n", "number", "num"}:
+        return False
+    if _ID.fullmatch(column.name) or (named and first and not name):
+        return column.varied if not top.varied else True
+    if not top.varied:
+        return False
+    if _OFTEN_ID.fullmatch(name) and len(top.distinct) > rows / 2:
+        return True
+    if len(top.distinct) < rows or (name in _OFTEN_COUNT and not first):
+        return False
+    if top.numbers is None:
+        words = [value for value in map(top.value, top.distinct) if isinstance(value, str)]
+        return len(words) > rows / 2 and USUAL_VALUES.isdisjoint(words) and (first or rows >= 8)
+    if (np.diff(top.numbers) == 1).all():
+        return first or rows >= 8
+    if not first or rows < 8 or name in _OFTEN_COUNT:
+        return False
+    return bool(np.ptp(top.numbers) == rows - 1 or ((np.diff(top.numbers) > 0).all() and rows > 32))
+
+
+def checked_counts(counts: Any, rows: int) -> NDArray[np.int64]:
+    array = np.asarray(counts)
+    if array.shape != (rows,):
+        raise InputError(f"expected {rows:,} counts, one per row, but got shape {array.shape}")
+    if array.dtype.kind not in "biuf" or _first_bad_count(array) is not None:
+        raise InputError("counts must be whole numbers, none of them negative")
+    if not 0 < array.sum(dtype=float) <= MAX_SAMPLES:
+        raise InputError("the counts must add up to between 1 and 2^53")
+    return array.astype(np.int64, copy=False)
+
+
+def _first_bad_count(numbers: np.ndarray) -> int | None:
+    good = numbers >= 0
+    if numbers.dtype.kind == "f":
+        good &= np.isfinite(numbers) & (np.floor(numbers) == numbers)
+    return None if good.all() else int(good.argmin())
+
+
+def counts_in(column: Column, table: Table) -> NDArray[np.int64]:
+    """The numbers of a count column."""
+    if column.numbers is None:
+        words = [cell for cell in column.distinct if isinstance(column.value(cell), str)]
+        bad: int | None = int(np.isin(column.cells, words).argmax())
+    else:
+        bad = _first_bad_count(column.numbers)
+    if bad is None and column.labels is not None:  # 1,200 or 1.000 is a thousand in some places
+        grouped = [c for c in column.distinct if re.search(r"\d[.,]000$", column.text(c))]
+        if 0 < len(grouped) < len(column.distinct):
+            bad = int(np.isin(column.cells, grouped).argmax())
+    if bad is not None:
+        raise Question(
+            f"Counts are plain whole numbers from 0, but column {column.name!r} has"
+            f" {column.text(column.cells[bad])!r} in {table.place(bad)}.",
+            [("It holds no counts", {"counts": False})],
+        )
+    return checked_counts(column.numbers, len(column.cells))
+
+
+def find_counts(columns: Sequence[Column]) -> tuple[Column | None, bool]:
+    """The column that may hold counts, and whether that is beyond doubt.
+
+    A table of counts lists each pattern once. So a name that can mean something else needs
+    distinct rows, and no name at all needs rows that chance would not have kept distinct.
+    """
+    if len(columns) < 2:
+        return None, False
+    for column in columns:
+        if folded(column.name) in _COUNT and (column.varied or column.numbers is not None):
+            return column, True
+    doubtful = [c for c in columns if folded(c.name) in _OFTEN_COUNT | _SOMETIMES_COUNT]
+    for column in dict.fromkeys([*doubtful, columns[0], columns[-1]]):
+        others = [other for other in columns if other is not column]
+        if not _resembles_counts(column, others) or not _all_distinct(others):
+            continue
+        if folded(column.name) in _OFTEN_COUNT:
+            return column, True
+        if column.varied or not column.name:
+            unnamed = not column.name or column in doubtful
+            return column, unnamed and column.varied and _expected_repeats(others) > 1.4
+    return None, False
+
+
+def _resembles_counts(column: Column, others: Sequence[Column]) -> bool:
+    if set(column.values) in NUMBER_PAIRS[:2] or len(column.values) < 2:
+        return False
+    if column.numbers is None or _first_bad_count(column.numbers) is not None:
+        return False
+    # A variable with a stray value mostly holds the same pair as its neighbours.
+    pairs = {frozenset(other.values) for other in others if len(other.values) == 2}
+    return bool(pairs) and all(np.isin(column.numbers, _numeric(p)).mean() < 0.75 for p in pairs)
+
+
+def _numeric(pair: frozenset[Any]) -> list[float]:
+    return [value for value in pair if isinstance(value, float)] if 0 in pair or 2 in pair else []
+
+
+def _all_distinct(columns: Sequence[Column]) -> bool:
+    if any(column.varied for column in columns):
+        return False
+    bits = np.packbits([column.cells == column.cells[0] for column in columns], axis=0)
+    rows = np.ascontiguousarray(bits.T).view(f"V{len(bits)}")
+    return len(np.unique(rows)) == len(rows)
+
+
+def _expected_repeats(columns: Sequence[Column]) -> float:
+    """How many pairs of equal rows independent variables would show."""
+    rows = len(columns[0].cells)
+    p = np.array([np.mean(column.cells == column.cells[0]) for column in columns])
+    return rows * (rows - 1) / 2 * float(np.prod(p**2 + (1 - p) ** 2))

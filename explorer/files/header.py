@@ -1,0 +1,166 @@
+"""Where a table's data begin and end, and which row names its columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.coding.questions import plural
+from explorer.coding.values import USUAL_VALUES, Value, meaning
+from explorer.errors import InputError
+from explorer.files.grid import Grid
+
+_DEPTH = 100  # rows searched for the start of the data
+_BREADTH = 60  # columns that have a say
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)\b", re.IGNORECASE)
+
+Row = Sequence[Value | None]
+
+
+def trimmed(grid: Grid) -> Grid:
+    """Without its empty rows and columns."""
+    if grid.labels is None:
+        return grid
+    blank = np.fromiter((not label.strip() for label in grid.labels), bool, len(grid.labels))
+    if not blank.any():
+        return grid
+    empty = blank[grid.cells]
+    if empty.all():
+        raise InputError("the table is empty")
+    if (unused := empty.all(axis=0)).any():
+        grid = replace(grid, cells=grid.cells[:, ~unused])
+    return grid.rows(~unused) if (unused := empty.all(axis=1)).any() else grid
+
+
+def split_header(
+    grid: Grid, header: bool | None, notes: list[str]
+) -> tuple[list[str] | None, Grid]:
+    """The names of the columns, if any, and the rows of data."""
+    if grid.labels is None and not header:
+        return None, grid
+    body = _Body(grid)
+    start = next((k for k in range(min(len(grid.cells), _DEPTH)) if body.holds(k)), None)
+    if start is None:
+        start = 0 if body.holds(len(grid.cells) - 1) else 1
+    place = _header_row(grid, start)
+    if header and place is None:
+        place, start = start, start + 1
+    elif header is False and place is not None:
+        place, start = None, place
+    names = None if place is None else _names(grid, place)
+    if names is None and header is None and len(grid.caption) == grid.cells.shape[1] > 1:
+        names = grid.caption
+        notes.append("Took the names from the comment above the table.")
+    end = len(grid.cells)
+    while end > max(start + 1, len(grid.cells) - 20) and body.is_footer(end - 1):
+        end -= 1
+    skipped = [k for k in range(start) if k != place], range(end, len(grid.cells))
+    for rows, where in zip(skipped, ("above", "below"), strict=True):
+        if rows:
+            first = " ".join(filter(None, grid.row(rows[0])))[:60]
+            notes.append(f"Skipped {plural(len(rows), 'line')} {where} the data, from “{first}”.")
+    if start >= end:
+        raise InputError("the table has a header but no rows of data")
+    data = grid.rows(slice(start, end))
+    _check_widths(data)
+    return names, data
+
+
+class _Body:
+    """What the lower rows of a table look like, to tell other rows from them."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        top = min(len(grid.cells) // 2, _DEPTH)
+        sample = grid.cells[top : top + 300, :_BREADTH]
+        seen = [{meaning(grid.text(cell)) for cell in set(column)} - {None} for column in sample.T]
+        self.few = [k for k, values in enumerate(seen) if 0 < len(values) <= 3]
+        self.numeric = [k for k, values in enumerate(seen) if _mostly_numbers(values)]
+        self.familiar = set().union(*(seen[k] for k in self.few))
+        # Among measurements, any number is at home.
+        self.measured = (2 * len(self.few) <= len(seen) and bool(self.numeric)) or len(seen) == 1
+
+    def values(self, k: int) -> Row:
+        return [meaning(self.grid.text(cell)) for cell in self.grid.cells[k, :_BREADTH]]
+
+    def holds(self, k: int) -> bool:
+        """Whether row k looks like data."""
+        row = self.values(k)
+        if self._is_numbering(row):
+            return False
+        votes = [
+            isinstance(row[i], float)
+            if i in self.numeric and (self.measured or len(set(row)) < len(row))
+            else row[i] in self.familiar or row[i] in USUAL_VALUES
+            for i in {*self.few, *self.numeric * self.measured}
+            if row[i] is not None
+        ]
+        if not votes:
+            return not self.grid.text(self.grid.cells[k, 0]) or row[0] is None or self._is_id(row)
+        if len(votes) > 1 and self.grid.line(k) in self.grid.ragged:
+            return all(votes)
+        return 2 * sum(votes) > len(votes)
+
+    def _is_id(self, row: Row) -> bool:
+        return isinstance(row[0], float) and 0 in self.numeric
+
+    def _is_numbering(self, row: Row) -> bool:
+        """Whether the row numbers the columns, as 0, 1, 2, …"""
+        numbers = [value for value in row[not isinstance(row[0], float) :]]
+        if len(numbers) < 2 or not all(isinstance(value, float) for value in numbers):
+            return False
+        rising = (np.diff(np.array(numbers, float)) == 1).all()
+        if self.measured:
+            return bool(rising and len(numbers) > 3)
+        return bool(rising) and any(row[i] not in self.familiar | {None} for i in self.few)
+
+    def is_footer(self, k: int) -> bool:
+        """Whether row k is a total, or a remark that fills no row."""
+        first, *rest = self.grid.row(k)
+        if not isinstance(value := meaning(first), str) or value in self.familiar:
+            return False
+        remark = (bool(rest) and not any(rest)) or self.grid.line(k) in self.grid.ragged
+        if _SUMMARY.match(first) and value not in USUAL_VALUES:
+            return True
+        return remark and not any(meaning(text) in self.familiar for text in rest)
+
+
+def _mostly_numbers(values: set[Value | None]) -> bool:
+    return 2 * sum(isinstance(value, float) for value in values) > len(values)
+
+
+def _header_row(grid: Grid, start: int) -> int | None:
+    """Of the rows above the data, the one that names the most columns."""
+    width = grid.cells.shape[1]
+    scores = {}
+    for k in range(start):
+        filled = list(filter(None, grid.row(k)))
+        cells = grid.ragged.get(grid.line(k))
+        if 2 * len(filled) > width - (not grid.row(k)[0]) and (cells is None or k == start - 1):
+            scores[k] = (cells is None, len(set(filled)), k)
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _names(grid: Grid, place: int) -> list[str]:
+    names, width = grid.row(place), grid.cells.shape[1]
+    cells = grid.ragged.get(grid.line(place))
+    if cells is None or (all(names) and cells <= width):
+        return names
+    if cells == width - 1:  # as R writes a table with row names
+        return ["", *names[:-1]]
+    raise InputError(
+        f"line {grid.line(place)} looks like a header of {plural(cells, 'name')}, but the rows"
+        f" have {plural(width, 'cell')}: mend it, or start it with # to skip it"
+    )
+
+
+def _check_widths(data: Grid) -> None:
+    if not data.ragged or data.lines is None:
+        return
+    for k in np.flatnonzero(np.isin(data.lines, list(data.ragged))):
+        cells, width = data.ragged[data.line(k)], data.cells.shape[1]
+        if cells != width:
+            raise InputError(
+                f"line {data.line(k)} has {plural(cells, 'cell')}, where others have {width:,}"
+            )
