@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from explorer.coding.binary import UNSEEN
 from explorer.coding.columns import array_table, encoded, frame_table, is_frame
 from explorer.coding.decode import PLAIN, check_variables, coding_notes, decode
 from explorer.coding.options import Options
-from explorer.coding.questions import Question
+from explorer.coding.questions import Question, some
 from explorer.coding.roles import checked_counts
 from explorer.errors import InputError, finite_array, positive, symmetric_matrix
 from explorer.model import Array, IsingModel, Spins
@@ -32,7 +33,7 @@ class Moments:
     """Means `m` and connected correlations `C` of ±1 variables.
 
     `size` is the number of samples behind them, or None where they are exact or it is unknown.
-    `model` is set by `exact_moments` alone.
+    `model` is set by `exact_moments` alone, and `sources`, the files read, by `read`.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class Moments:
         self.size = None if size is None else positive("size", size)
         self.names = variable_names(names, self.m.size)
         self.notes = list(notes)
+        self.sources: tuple[str, ...] = ()
         self.model: IsingModel | None = None
 
     @property
@@ -75,8 +77,10 @@ class Moments:
     def select(self, variables: Sequence[int] | NDArray[np.intp]) -> "Moments":
         """The moments of some variables alone."""
         names = [self.names[i] for i in variables]
-        C = self.C[np.ix_(variables, variables)]
-        return Moments(self.m[variables], C, self.beta, self.size, names=names, notes=self.notes)
+        C = self.C[variables][:, variables]
+        part = Moments(self.m[variables], C, self.beta, self.size, names=names, notes=self.notes)
+        part.sources = self.sources
+        return part
 
     def __repr__(self) -> str:
         return f"Moments(N={self.n}, size={self.size}, beta={self.beta:g})"
@@ -140,6 +144,14 @@ def _is_plain(matrix: Any) -> bool:
     return all((np.abs(matrix[k : k + step]) == 1).all() for k in range(0, len(matrix), step))
 
 
+def _check_one_coding(levels: Sequence[tuple[str, str]]) -> None:
+    if len(values := {value for pair in levels for value in pair} - {UNSEEN}) > 2:
+        raise InputError(
+            f"the array holds more than two values ({some(sorted(values))}): if its columns are"
+            " coded in different ways, pass it to read()"
+        )
+
+
 class Samples:
     """Rows of ±1 `spins`, each seen `counts` times.
 
@@ -170,6 +182,8 @@ class Samples:
             except Question as error:
                 asked = f"{error.question} Pass the table to read() with one of these options."
                 raise Question(asked, error.answers) from None
+            if not frame and matrix.dtype.kind in "iuf":
+                _check_one_coding(decoded.levels)
             matrix, weights = decoded.spins, decoded.counts
             names, levels = decoded.names, decoded.levels
             notes = [*notes, *decoded.notes, *coding_notes(names, levels)]
@@ -182,6 +196,7 @@ class Samples:
         self.levels = (PLAIN,) * self.n if levels is None else tuple(levels)
         self.notes = list(notes)
         self.warning = warning
+        self.sources: tuple[str, ...] = ()
 
     @property
     def n(self) -> int:
@@ -196,7 +211,9 @@ class Samples:
         return Patterns(self.spins, self.counts / self.size, self.size, self.names)
 
     def moments(self) -> Moments:
-        return self.patterns().moments(self.beta)
+        moments = self.patterns().moments(self.beta)
+        moments.notes, moments.sources = list(self.notes), self.sources
+        return moments
 
     def constant(self) -> NDArray[np.intp]:
         """The variables that never change."""
@@ -205,7 +222,7 @@ class Samples:
 
     def select(self, variables: Sequence[int] | NDArray[np.intp]) -> "Samples":
         """The samples of some variables alone."""
-        return Samples(
+        part = Samples(
             self.spins.take(variables, axis=1),
             self.counts,
             self.beta,
@@ -214,6 +231,8 @@ class Samples:
             warning=self.warning,
             levels=[self.levels[i] for i in variables],
         )
+        part.sources = self.sources
+        return part
 
     def __repr__(self) -> str:
         return f"Samples(N={self.n}, M={self.size:,}, beta={self.beta:g})"

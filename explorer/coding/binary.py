@@ -1,7 +1,7 @@
 """One column to two levels, or a question where it has any other number of values."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -127,7 +127,9 @@ class Coder:
         common = column.commonest()
         candidates = [*self.usual, *(pair for pair in USUAL_PAIRS if pair <= set(common[:3]))]
         shared = [pair for pair in candidates if len(pair & set(common)) == min(len(common) - 1, 2)]
-        expected = shared[0] if shared else set(common[:2]) if column.varied else {common[0]}
+        expected: Collection[Value] = (
+            shared[0] if shared else set(common[:2]) if column.varied else {common[0]}
+        )
         stray = np.ones(len(column.cells), bool)
         for value in (*expected, None):
             stray &= ~column.where(value)

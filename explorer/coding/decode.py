@@ -1,6 +1,6 @@
 """A table to spins: set aside what is no variable, code the rest, drop incomplete rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,7 +41,7 @@ def decode(
     roles: bool = True,
     most: int = MAX_VARIABLES,
 ) -> Decoded:
-    """`roles` says whether some columns may be identifiers or counts; `most` limits the variables."""
+    """`roles` allows columns of identifiers and counts; `most` limits the variables."""
     notes: list[str] = []
     columns, counter, sure = (
         _set_aside(table, options, notes) if roles else (table.columns, None, False)
@@ -117,7 +117,7 @@ def _set_aside(
 
 def _counts_question(column: Column, options: Options) -> Question:
     values = some(column.values.values())
-    answers = [
+    answers: list[tuple[str, dict[str, Any]]] = [
         ("It holds counts", {"counts": column.name}),
         ("It is a variable", {"counts": False}),
         ("Leave it out", {"drop": [*listed(options.drop), column.name]}),
@@ -145,12 +145,15 @@ def _name(columns: Sequence[Column], names: Any, notes: list[str]) -> None:
 
 
 def _assembled(
-    coded: Any, names: list[str], flips: list[bool], counts: NDArray[np.int64], notes: list[str]
+    coded: Iterable[Binary],
+    names: list[str],
+    flips: list[bool],
+    counts: NDArray[np.int64],
+    notes: list[str],
 ) -> Decoded:
     by_variable = np.empty((len(names), len(counts)), np.int8)
     incomplete = np.zeros(len(counts), bool)
     levels, gaps = [], {}
-    binary: Binary
     for k, binary in enumerate(coded):
         np.not_equal(binary.up, flips[k], out=by_variable[k].view(bool))
         levels.append((binary.levels[1], binary.levels[0]) if flips[k] else binary.levels)

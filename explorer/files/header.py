@@ -40,9 +40,7 @@ def split_header(
     if grid.labels is None and not header:
         return None, grid
     body = _Body(grid)
-    start = next((k for k in range(min(len(grid.cells), _DEPTH)) if body.holds(k)), None)
-    if start is None:
-        start = 0 if body.holds(len(grid.cells) - 1) else 1
+    start = next((k for k in range(min(len(grid.cells), _DEPTH)) if body.holds(k)), 1)
     place = _header_row(grid, start)
     if header and place is None:
         place, start = start, start + 1
@@ -107,7 +105,7 @@ class _Body:
 
     def _is_numbering(self, row: Row) -> bool:
         """Whether the row numbers the columns, as 0, 1, 2, …"""
-        numbers = [value for value in row[not isinstance(row[0], float) :]]
+        numbers = row[not isinstance(row[0], float) :]
         if len(numbers) < 2 or not all(isinstance(value, float) for value in numbers):
             return False
         rising = (np.diff(np.array(numbers, float)) == 1).all()
@@ -158,7 +156,7 @@ def _names(grid: Grid, place: int) -> list[str]:
 def _check_widths(data: Grid) -> None:
     if not data.ragged or data.lines is None:
         return
-    for k in np.flatnonzero(np.isin(data.lines, list(data.ragged))):
+    for k in np.flatnonzero(np.isin(data.lines, list(data.ragged))).tolist():
         cells, width = data.ragged[data.line(k)], data.cells.shape[1]
         if cells != width:
             raise InputError(

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.coding.columns import Table, array_table, frame_table, is_frame
+from explorer.coding.columns import Column, Table, array_table, encoded, frame_table, is_frame
 from explorer.coding.decode import check_variables, coding_notes, decode
 from explorer.coding.options import Options, listed
 from explorer.coding.questions import some
@@ -67,7 +67,7 @@ def read(
         settings = replace(settings, names=_names_in(settings.names, source, limits))
     reading = _Reading(limits, settings, member, sheet, array, axis, header, separator, encoding)
     if is_frame(source) or isinstance(source, np.ndarray | list):
-        found = reading.in_memory(source)
+        found: Table | Moments = reading.in_memory(source)
     else:
         own_name = os.fspath(source) if sources.is_path(source) else getattr(source, "name", "")
         found = reading.file(sources.load(source, limits), str(name or own_name).lower())
@@ -78,6 +78,8 @@ def read(
     else:
         data = reading.samples(found, 1.0 if beta is None else beta)
     check_variables(data.n, limits.variables)
+    paths = filter(sources.is_path, (source, options.get("names")))
+    data.sources = tuple(os.path.abspath(os.path.expanduser(path)) for path in paths)
     return data
 
 
@@ -162,10 +164,9 @@ class _Reading:
             for column, name in zip(table.columns, found["names"].load().flat, strict=True):
                 column.name = str(name).strip()
         rows = len(table.columns[0].cells)
-        if "counts" in found and math.prod(found["counts"].shape) == rows:
-            if self.options.counts is None:
-                counts = layout.array_grid(found["counts"].load().ravel(), 1, [])
-                table.columns += array_table(counts.cells, counts.labels, ["counts"]).columns
+        wanted = "counts" in found and self.options.counts in (None, "counts")
+        if wanted and math.prod(found["counts"].shape) == rows:
+            table.columns.append(Column("counts", *encoded(found["counts"].load().ravel())))
         return table
 
     def in_memory(self, source: Any) -> Table:

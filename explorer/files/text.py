@@ -91,7 +91,8 @@ class _Parser:
         self.caption: list[str] = []
 
     def grid(self, text: str) -> Grid:
-        blocks, places, first = [], [], 1
+        blocks: list[np.ndarray] = []
+        places, first = [], 1
         for block in _blocks(text):
             lines = block.split("\n")
             numbers = np.arange(first, first + len(lines))
