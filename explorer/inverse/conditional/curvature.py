@@ -1,7 +1,7 @@
 """Each spin's Hessian: guessed from the moments, measured in outline, or exact."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -43,16 +43,43 @@ class Exact:
     def __init__(self, matrices: Array) -> None:
         self.matrices = matrices
         self.diagonal = np.einsum("ijj->ij", matrices)
+        self._free: NDArray[np.bool_] | None = None
+        self._inverse: Array | None = None
+        self._places: tuple[Any, Any]
 
     def times(self, steps: Array) -> Array:
         return (self.matrices @ steps[:, :, None])[:, :, 0]
 
     def solve(self, forces: Array, free: NDArray[np.bool_]) -> Array:
-        scale = free / np.sqrt(self.diagonal)
-        system = self.matrices * scale[:, :, None]
-        system *= scale[:, None, :]
-        np.einsum("ijj->ij", system)[:] = 1
-        return scale * np.linalg.solve(system, (scale * forces)[:, :, None])[:, :, 0]
+        # Inverting costs three solves, so it waits until the same system comes a second time.
+        if free is self._free:
+            if self._inverse is None:
+                self._inverse = np.linalg.inv(self._system)
+            steps = self._inverse @ self._gathered(forces)
+        else:
+            self._restrict(free)
+            steps = np.linalg.solve(self._system, self._gathered(forces))
+        whole = np.zeros_like(forces)
+        whole[self._places] = self._scale * steps[:, :, 0]
+        return whole
+
+    def _restrict(self, free: NDArray[np.bool_]) -> None:
+        """Each spin's system over its free couplings, padded to one size, with a unit diagonal."""
+        rows, width = np.arange(len(free))[:, None], free.sum(axis=1).max()
+        if 2 * width > free.shape[1]:
+            self._places, system = np.s_[:, :], self.matrices
+        else:
+            columns = np.argsort(~free, axis=1, kind="stable")[:, :width]
+            self._places = rows, columns
+            system = self.matrices[rows[:, :, None], columns[:, :, None], columns[:, None, :]]
+        self._free, self._inverse = free, None
+        self._scale = (free / np.sqrt(self.diagonal))[self._places]
+        self._system = system * self._scale[:, :, None]
+        self._system *= self._scale[:, None, :]
+        np.einsum("ijj->ij", self._system)[:] = 1 + 1e-14
+
+    def _gathered(self, forces: Array) -> Array:
+        return (self._scale * forces[self._places])[:, :, None]
 
 
 @dataclass(eq=False)
@@ -134,7 +161,7 @@ def exact(objective: Objective, point: Point) -> Curvature:
     diagonal = np.einsum("ijj->ij", second)
     first = diagonal.copy()
     # A little damping keeps rounding from making a singular Hessian indefinite.
-    damping = 100 * np.finfo(objective.dtype).eps
+    damping = 100 * np.finfo(objective.dtype).eps * (1 + np.nan_to_num(np.abs(point.loss)))
     mass *= 1 + damping
     diagonal += damping * first + objective.ridge + _TINY
     if objective.loss == "log-exponential":

@@ -60,7 +60,7 @@ class Descent:
             noise += _ROUNDING[objective.dtype]
         length, pending, point = moving * 1.0, moving, start
         for _ in range(12):
-            point = _revisited(objective, point, start.theta + length * step, start.loss, pending)
+            point = _revisited(objective, point, start.theta + length * step, pending)
             rise, after = objective.value(point) - value, self.slope(point, step)
             # Where values are too close to tell apart, convexity lets the slopes decide.
             level = ~(rise > noise) & ((after <= -0.8 * slope) | (-slope < 1e-15 * noise))
@@ -90,14 +90,12 @@ class Descent:
         return step
 
 
-def _revisited(objective: Objective, point: Point, theta: Array, near: Array, rows: Mask) -> Point:
+def _revisited(objective: Objective, point: Point, theta: Array, rows: Mask) -> Point:
     """`point` with some rows moved to `theta`. The pass leaves out the other spins."""
     if rows.all():
-        return objective.at(theta, near)
+        return objective.at(theta)
     chosen = rows[:, 0]
     merged = Point(*(part.copy() for part in point))
-    for whole, part in zip(
-        merged, objective.rows(chosen).at(theta[chosen], near[chosen]), strict=True
-    ):
+    for whole, part in zip(merged, objective.rows(chosen).at(theta[chosen]), strict=True):
         whole[chosen] = part
     return merged

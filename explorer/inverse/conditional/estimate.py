@@ -28,6 +28,8 @@ def solve(data: Patterns, loss: str, joint: bool, l1: float, l2: float) -> Estim
         refuse_twins(design, _ADVICE)
         if not lasso:
             _refuse_gaps(design)
+    if loss == "log-exponential" and not ridge and not lasso:
+        loss = "exponential"  # the same optimum, and Newton's method finds it more easily
     weights = np.full((n, 1), lasso) if lasso else None
     objective = Objective(design, loss, joint, np.arange(n), ridge, weights)
     solution = minimise(objective, tolerance=1e-6 if data.size < np.inf else 1e-7)

@@ -71,10 +71,17 @@ class Objective:
             penalty += self.lasso * np.abs(K)
         return self.total(point.loss) + self.total(penalty)
 
-    def at(self, theta: Array, near: Array | float = 0.0) -> Point:
-        """One pass. `near` is roughly the loss, and keeps the log-exponential from overflowing."""
+    def at(self, theta: Array) -> Point:
+        """One pass over the rows."""
         loss, gradient = np.zeros((len(theta), 1)), np.zeros_like(theta)
-        for x, weights, sides, odds in self._odds(theta, near, _PASS_CELLS):
+        peak = np.full(len(theta), -np.inf, self.dtype)
+        for x, weights, sides, exponents in self._exponents(theta, _PASS_CELLS):
+            if self.loss == "log-exponential":  # sums are kept relative to their largest term
+                before, peak = peak, np.maximum(peak, exponents.max(axis=0))
+                exponents -= peak
+                loss *= np.exp(before - peak)[:, None]
+                gradient *= np.exp(before - peak)[:, None]
+            odds = np.exp(exponents, out=exponents)
             if self.loss != "logistic":
                 loss[:, 0] += weights @ odds
             else:
@@ -91,7 +98,7 @@ class Objective:
             gradient /= 2
         if self.loss == "log-exponential":
             gradient /= loss
-            loss = np.log(loss) + near
+            loss = np.log(loss) + peak[:, None]
         gradient[:, :-1] *= self.others
         gradient[:, :-1] += self.ridge * theta[:, :-1]
         return Point(theta, loss, gradient)
@@ -101,27 +108,28 @@ class Objective:
 
         The log-exponential's Hessian is that less the outer product of its gradient.
         """
-        for x, weights, _, odds in self._odds(point.theta, point.loss, cells):
+        for x, weights, _, exponents in self._exponents(point.theta, cells):
+            if self.loss == "log-exponential":
+                exponents -= point.loss.T
+            v = np.exp(exponents, out=exponents)
             if self.loss == "logistic":
-                chance = 1 / (1 + odds)
-                odds *= chance
-                odds *= chance
+                chance = 1 / (1 + v)
+                v *= chance
+                v *= chance
             else:
-                weights /= 4
-            odds *= weights[:, None]
-            yield x, odds
+                weights = weights / 4
+            v *= weights[:, None]
+            yield x, v
 
-    def _odds(
-        self, theta: Array, near: Array | float, cells: int
+    def _exponents(
+        self, theta: Array, cells: int
     ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
-        """Blocks of x, the weights, 1 − 2x_i, and e^(−2z) (logistic) or e^(−z)."""
+        """Blocks of x, the weights, 1 − 2x_i, and −2z (logistic) or −z."""
         scaled = (theta.T if self.loss == "logistic" else theta.T / 2).astype(self.dtype, order="C")
         for x, weights in self.design.blocks(self.dtype, cells):
             sides = -2 * (x if len(theta) == self.design.n else x.take(self.spins, axis=1))
             sides += 1
-            odds = x @ scaled[:-1]
-            odds += scaled[-1]
-            odds *= sides
-            if self.loss == "log-exponential":
-                odds -= np.ravel(near).astype(self.dtype)
-            yield x, weights, sides, np.exp(odds, out=odds)
+            exponents = x @ scaled[:-1]
+            exponents += scaled[-1]
+            exponents *= sides
+            yield x, weights, sides, exponents

@@ -11,7 +11,8 @@ from explorer.model import Array, pairs
 
 Mask = NDArray[np.bool_]
 
-_DENSE_UP_TO = 32  # spins; above this a joint system is solved by conjugate gradients
+_ALWAYS_DENSE = 24  # spins; above this a joint system is first tried by conjugate gradients
+_EVER_DENSE = 64
 
 
 class Quadratic:
@@ -19,6 +20,7 @@ class Quadratic:
         self.objective, self.curvature = objective, curvature
         self.couplings = curvature.couplings
         self.exact = isinstance(self.couplings, Exact)
+        self.accurate = True  # false where the last solution was cut short
 
     def solve(self, forces: Array, free: Mask) -> Array:
         """Hessian⁻¹ × forces, where only the intercepts and the `free` couplings move."""
@@ -78,15 +80,23 @@ class Quadratic:
         objective = self.objective
         if not objective.joint and (self.exact or objective.lasso is None):
             return self.couplings.solve(forces, free)
-        if isinstance(self.couplings, Exact) and len(forces) <= _DENSE_UP_TO:
-            return _joint_solve(self.couplings.matrices, forces, free)
-        return self._conjugate_gradients(forces * free, free)
+        if not isinstance(self.couplings, Exact):
+            return self._conjugate_gradients(forces * free, free, 10, 1e-4)[0]
+        if len(forces) > _EVER_DENSE:
+            step, self.accurate = self._conjugate_gradients(forces * free, free, 300, 1e-8)
+            return step
+        if len(forces) > _ALWAYS_DENSE:
+            step, reached = self._conjugate_gradients(forces * free, free, len(forces), 1e-8)
+            if reached:
+                return step
+        return _joint_solve(self.couplings.matrices, forces, free)
 
-    def _conjugate_gradients(self, residual: Array, free: Mask) -> Array:
+    def _conjugate_gradients(
+        self, residual: Array, free: Mask, rounds: int, tolerance: float
+    ) -> tuple[Array, bool]:
         """Preconditioned by each spin's own solution; of two spins, the stiffer counts more."""
         objective, diagonal = self.objective, self.couplings.diagonal
         share = diagonal / symmetric(objective, diagonal)
-        rounds, tolerance = (300, 1e-8) if self.exact else (10, 1e-4)
         step, direction, energy = np.zeros_like(residual), np.zeros_like(residual), np.ones((1, 1))
         for done in range(rounds):
             guess = symmetric(objective, share * self.couplings.solve(share * residual, free))
@@ -94,13 +104,13 @@ class Quadratic:
             if not done:
                 goal = tolerance * energy
             if not (energy > goal).any():
-                break
+                return step, True
             direction = guess + ratio(energy, before) * direction
             bent = self._times(direction) * free
             length = ratio(energy, objective.total(direction * bent))
             step += length * direction
             residual = residual - length * bent
-        return step
+        return step, False
 
 
 def symmetric(objective: Objective, couplings: Array) -> Array:

@@ -151,9 +151,12 @@ def _round(
             doubt = np.where(drift < 0.05, 1, np.inf)
         else:
             doubt = np.clip(30 * size, 0.02, 1)
-        verdict = np.where(whole & (size * doubt < tolerance), Outcome.SETTLED, Outcome.UNFINISHED)
+        verdict = np.where(
+            whole & model.accurate & (size * doubt < tolerance), Outcome.SETTLED, Outcome.UNFINISHED
+        )
         if not taken and (verdict == Outcome.UNFINISHED).any():
             flat = _flat(model, step, -descent.slope(point, step)) & whole
+            flat = flat | _separated(objective, point)
             verdict = np.where(flat & (verdict == Outcome.UNFINISHED), Outcome.FLAT, verdict)
         outcomes = np.where(outcomes == Outcome.UNFINISHED, verdict, outcomes)
         moving = (outcomes == Outcome.UNFINISHED) & (size > tolerance / 100)
@@ -178,3 +181,11 @@ def _flat(model: Quadratic, step: Array, energy: Array) -> Mask:
     if not objective.ridge:
         floor = np.maximum(floor, 1e-8 / design.size)
     return energy < floor * np.minimum(length, 1)
+
+
+def _separated(objective: Objective, point: Point) -> Mask:
+    """Whether the value is so low that every row is predicted, and scaling up lowers it for ever."""
+    lightest, logarithmic = 1 / objective.design.size, objective.loss == "log-exponential"
+    if objective.ridge or not (logarithmic or objective.lasso is None):
+        return np.zeros((1, 1), bool)
+    return objective.value(point) < (np.log(lightest) if logarithmic else lightest * np.log(2))
