@@ -12,6 +12,7 @@ from explorer.analysis.experiment import Experiment
 from explorer.analysis.jobs import Job, instances_per_job
 from explorer.errors import InputError, choice, whole
 from explorer.forward.exact import MAX_EXACT
+from explorer.forward.sampling import MAX_CELLS, MAX_SAMPLES
 from explorer.model import IsingModel
 
 Point = tuple[Any, ...]
@@ -137,5 +138,8 @@ def _values(experiment: Experiment, name: str, values: Iterable[Any]) -> tuple[A
 def _check(setting: Experiment) -> None:
     if setting.samples is None and setting.n > MAX_EXACT:
         raise InputError(f"exact statistics go up to N = {MAX_EXACT}, not {setting.n}: set samples")
+    if setting.samples is not None:
+        most = MAX_SAMPLES if 2**setting.n * setting.n <= MAX_CELLS else MAX_CELLS // setting.n
+        whole(f"samples at N = {setting.n}", setting.samples, 1, most)
     if not isinstance(setting.scale_by_degree, int):
         raise InputError(f"scale_by_degree is true or false, not {setting.scale_by_degree!r}")
