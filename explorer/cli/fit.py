@@ -1,6 +1,7 @@
 """`ising-explorer fit`: from a file of data to couplings and fields."""
 
 import shlex
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -149,7 +150,7 @@ def _read(file: Path, options: dict[str, Any]) -> "Data":
     if (options["axis"] or "").removeprefix("-").isdecimal():
         options["axis"] = int(options["axis"])
     try:
-        return read(click.get_binary_stream("stdin") if str(file) == "-" else file, **options)
+        return read(sys.stdin.buffer if str(file) == "-" else file, **options)
     except Question as question:
         raise InputError(question.message(_as_flags)) from None
 

@@ -43,6 +43,7 @@ class Coder:
         self.columns, self.table, self.counts, self.options = columns, table, counts, options
         shown = Counter(frozenset(c.values) for c in columns if len(c.values) == 2)
         self.pairs = [pair for pair, _ in shown.most_common()]
+        self.possible_counts: str | None = None
         self.usual = [pair for pair in self.pairs if pair in USUAL_PAIRS]
 
     def code(self, column: Column, threshold: Any, positive: Any) -> Binary:
@@ -150,6 +151,8 @@ class Coder:
         ways: list[tuple[str, dict[str, Any]]] = [
             ("Leave it out", {"drop": [*listed(options.drop), name]})
         ]
+        if name == self.possible_counts:
+            ways.append(("It counts how often each row occurs", {"counts": name}))
         if len(common) <= 5:
             # A code for "no answer" holds for the whole table, unless it is an answer elsewhere.
             scope = name if any(meaning(text) in pair for pair in self.usual[:1]) else "*"

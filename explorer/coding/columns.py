@@ -30,7 +30,9 @@ def transposed(matrix: np.ndarray) -> np.ndarray:
 
 def encoded(array: np.ndarray) -> tuple[np.ndarray, Labels]:
     """Numbers as they are; anything else as indices into a list of texts."""
-    if array.dtype.kind in "biuf":
+    if array.dtype == bool:
+        return np.minimum(array.view(np.uint8), 1), ["false", "true"]
+    if array.dtype.kind in "iuf":
         return array, None
     if array.dtype.kind not in "OSUTMm":
         raise InputError(f"the values must be real numbers or words, not {array.dtype}")
@@ -62,11 +64,16 @@ class Column:
         """A cell as the user wrote it."""
         if self.labels is not None:
             return tidy(self.labels[cell])
-        return str(cell) if self.cells.dtype == bool else spelled(float(cell))
+        return spelled(float(cell))
 
     def value(self, cell: Any) -> Value | None:
-        value = meaning(self.text(cell))
+        value = meaning(float(cell) if self.labels is None else self.labels[cell])
         return None if value in self.ignored else value
+
+    @cached_property
+    def meanings(self) -> list[Value | None]:
+        """The value of each of the `distinct` cells."""
+        return [self.value(cell) for cell in self.distinct.tolist()]
 
     @cached_property
     def values(self) -> dict[Value, str]:
@@ -85,10 +92,10 @@ class Column:
 
     def where(self, value: Value | None) -> Mask:
         """The rows that hold `value`, in any of its spellings."""
-        matching = [cell for cell in self.distinct if self.value(cell) == value]
+        matching = self.distinct[[found == value for found in self.meanings]]
         if len(matching) == 1 and not np.isnan(matching[0]):
             return self.cells == matching[0]
-        if not matching:
+        if not len(matching):
             return np.zeros(len(self.cells), bool)
         rows = np.isin(self.cells, matching)
         return rows | np.isnan(self.cells) if np.isnan(matching).any() else rows
@@ -98,12 +105,9 @@ class Column:
         """The cells as floats, with NaN where missing; None if any is a word."""
         if self.labels is None and not self.ignored and not np.isinf(self.cells).any():
             return self.cells.astype(float)
-        parsed = []
-        for cell in self.distinct:
-            if isinstance(value := self.value(cell), str):
-                return None
-            parsed.append(value)
-        return np.array(parsed, float)[np.searchsorted(self.distinct, self.cells)]
+        if any(isinstance(value, str) for value in self.meanings):
+            return None
+        return np.array(self.meanings, float)[np.searchsorted(self.distinct, self.cells)]
 
     def commonest(self) -> list[Value]:
         """The first values in order of frequency."""
@@ -123,9 +127,9 @@ class Table:
     lines: NDArray[np.integer] | None = None
 
     def place(self, row: int) -> str:
-        moved = self.lines is not None and self.lines[row] != row + 1
-        line = f" (line {self.lines[row]} of the file)" if moved and self.lines is not None else ""
-        return f"row {row + 1}{line}"
+        if self.lines is None or self.lines[row] == row + 1:
+            return f"row {row + 1}"
+        return f"row {row + 1} (line {self.lines[row]} of the file)"
 
 
 def array_table(

@@ -59,7 +59,7 @@ def decode(
         for name in ("missing", "threshold", "positive")
     )
     kept = chosen(options, names)
-    if counter is not None and not sure:
+    if counter is not None and not sure and not counter.varied:
         k = columns.index(counter)
         if k in kept and k not in threshold | positive | missing:
             raise _counts_question(counter, options)
@@ -75,6 +75,7 @@ def decode(
     check_variables(len(kept), most)
 
     coder = Coder([columns[k] for k in kept], table, counts, options)
+    coder.possible_counts = counter.name if counter and not sure else None
     flipped = set(positions("flip", options.flip, names))
     coded = (coder.code(columns[k], threshold.get(k), positive.get(k)) for k in kept)
     return _assembled(coded, [names[k] for k in kept], [k in flipped for k in kept], counts, notes)
@@ -122,7 +123,7 @@ def _counts_question(column: Column, options: Options) -> Question:
         ("It is a variable", {"counts": False}),
         ("Leave it out", {"drop": [*listed(options.drop), column.name]}),
     ]
-    return Question(f"Does {column.name!r} ({values} …) count how often each row occurs?", answers)
+    return Question(f"Does {column.name!r} ({values}) count how often each row occurs?", answers)
 
 
 def _name(columns: Sequence[Column], names: Any, notes: list[str]) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from explorer.coding.columns import Column, Table
 from explorer.coding.questions import Question
-from explorer.coding.values import NUMBER_PAIRS, USUAL_VALUES, folded
+from explorer.coding.values import NUMBER_PAIRS, USUAL_VALUES, folded, meaning
 from explorer.errors import InputError
 
 MAX_SAMPLES = 2**53
@@ -19,6 +19,7 @@ _OFTEN_ID = re.compile(
     r"subj(ect)?|participant|respondent|person|patient|case|sample|trial|row|obs|name|e-?mail"
     r"|time(stamp)?|date|no\.?|nr\.?|#"
 )
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([., '’]\d{3})+")
 _COUNT = {"count", "counts", "freq", "cnt", "occurrences", "multiplicity"}
 _OFTEN_COUNT = {"n", "frequency", "frequencies", "number", "num", "cases", "anzahl", "häufigkeit"}
 _SOMETIMES_COUNT = {"weight", "weights", "wt", "w", "total"}
@@ -31,7 +32,7 @@ def is_identifier(column: Column, first: bool, named: bool) -> bool:
     if name in _COUNT | _OFTEN_COUNT - {"n", "number", "num"}:
         return False
     if _ID.fullmatch(column.name) or (named and first and not name):
-        return column.varied if not top.varied else True
+        return top.varied or column.varied
     if not top.varied:
         return False
     if _OFTEN_ID.fullmatch(name) and len(top.distinct) > rows / 2:
@@ -67,23 +68,21 @@ def _first_bad_count(numbers: np.ndarray) -> int | None:
 
 
 def counts_in(column: Column, table: Table) -> NDArray[np.int64]:
-    """The numbers of a count column."""
-    if column.numbers is None:
-        words = [cell for cell in column.distinct if isinstance(column.value(cell), str)]
-        bad: int | None = int(np.isin(column.cells, words).argmax())
-    else:
-        bad = _first_bad_count(column.numbers)
-    if bad is None and column.labels is not None:  # 1,200 or 1.000 is a thousand in some places
-        grouped = [c for c in column.distinct if re.search(r"\d[.,]000$", column.text(c))]
-        if 0 < len(grouped) < len(column.distinct):
-            bad = int(np.isin(column.cells, grouped).argmax())
-    if bad is not None:
+    """The numbers of a count column, which may have marks between thousands."""
+    numbers = column.numbers
+    if column.labels is not None:
+        texts = [column.text(cell) for cell in column.distinct.tolist()]
+        if any(map(str.isdecimal, texts)):  # otherwise 1.000 is one
+            texts = [re.sub(r"\D", "", t) if _THOUSANDS.fullmatch(t) else t for t in texts]
+        values = [v if isinstance(v, float) else np.nan for v in map(meaning, texts)]
+        numbers = np.array(values)[np.searchsorted(column.distinct, column.cells)]
+    if (bad := _first_bad_count(column.cells if numbers is None else numbers)) is not None:
         raise Question(
-            f"Counts are plain whole numbers from 0, but column {column.name!r} has"
-            f" {column.text(column.cells[bad])!r} in {table.place(bad)}.",
+            f"Counts are whole numbers from 0, but column {column.name!r} has"
+            f" {column.text(column.cells[bad])[:60]!r} in {table.place(bad)}.",
             [("It holds no counts", {"counts": False})],
         )
-    return checked_counts(column.numbers, len(column.cells))
+    return checked_counts(numbers, len(column.cells))
 
 
 def find_counts(columns: Sequence[Column]) -> tuple[Column | None, bool]:
@@ -104,36 +103,37 @@ def find_counts(columns: Sequence[Column]) -> tuple[Column | None, bool]:
             continue
         if folded(column.name) in _OFTEN_COUNT:
             return column, True
-        if column.varied or not column.name:
-            unnamed = not column.name or column in doubtful
-            return column, unnamed and column.varied and _expected_repeats(others) > 1.4
+        if column.varied:
+            return column, _is_histogram(column, others) and (not column.name or column in doubtful)
+        if not column.name:
+            return column, False
     return None, False
 
 
 def _resembles_counts(column: Column, others: Sequence[Column]) -> bool:
-    if set(column.values) in NUMBER_PAIRS[:2] or len(column.values) < 2:
+    if len(column.values) < 2 or frozenset(column.values) == {0, 1}:
         return False
-    if column.numbers is None or _first_bad_count(column.numbers) is not None:
+    if (numbers := column.numbers) is None or _first_bad_count(numbers) is not None:
         return False
     # A variable with a stray value mostly holds the same pair as its neighbours.
-    pairs = {frozenset(other.values) for other in others if len(other.values) == 2}
-    return bool(pairs) and all(np.isin(column.numbers, _numeric(p)).mean() < 0.75 for p in pairs)
+    pairs = {frozenset(other.values) for other in others}.intersection(NUMBER_PAIRS)
+    shares = ([np.mean(numbers == value) for value in pair] for pair in pairs)
+    return not any(min(share) > 0 and sum(share) >= 0.75 for share in shares)
 
 
-def _numeric(pair: frozenset[Any]) -> list[float]:
-    return [value for value in pair if isinstance(value, float)] if 0 in pair or 2 in pair else []
+def _is_histogram(column: Column, others: Sequence[Column]) -> bool:
+    """Whether chance would have repeated some rows, or else most rows were seen just once."""
+    rows = len(column.cells)
+    p = np.array([np.mean(other.cells == other.cells[0]) for other in others])
+    repeats = rows * (rows - 1) / 2 * np.prod(p**2 + (1 - p) ** 2)
+    return bool(repeats > 1.4 or (column.where(1.0).mean() > 0.5 and not column.where(0.0).any()))
 
 
 def _all_distinct(columns: Sequence[Column]) -> bool:
     if any(column.varied for column in columns):
         return False
+    if len(columns[0].cells) > 2 ** len(columns):  # spares a long recording the sort
+        return False
     bits = np.packbits([column.cells == column.cells[0] for column in columns], axis=0)
     rows = np.ascontiguousarray(bits.T).view(f"V{len(bits)}")
     return len(np.unique(rows)) == len(rows)
-
-
-def _expected_repeats(columns: Sequence[Column]) -> float:
-    """How many pairs of equal rows independent variables would show."""
-    rows = len(columns[0].cells)
-    p = np.array([np.mean(column.cells == column.cells[0]) for column in columns])
-    return rows * (rows - 1) / 2 * float(np.prod(p**2 + (1 - p) ** 2))

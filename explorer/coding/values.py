@@ -20,8 +20,8 @@ _WORD_PAIRS = [tuple(pair.split("/")) for pair in _OPPOSITES.split()]
 _LEANING = {word: sign for pair in _WORD_PAIRS for word, sign in zip(pair, (-1, 1), strict=True)}
 _NEGATIONS = ("no ", "not", "non", "never", "un", "in", "im", "dis", "ab")
 
-NUMBER_PAIRS = ({-1.0, 1.0}, {0.0, 1.0}, {1.0, 2.0})
-USUAL_PAIRS = frozenset(map(frozenset, [*NUMBER_PAIRS, *_WORD_PAIRS]))
+NUMBER_PAIRS = (frozenset({-1.0, 1.0}), frozenset({0.0, 1.0}), frozenset({1.0, 2.0}))
+USUAL_PAIRS: tuple[frozenset[Value], ...] = (*NUMBER_PAIRS, *map(frozenset, _WORD_PAIRS))
 USUAL_VALUES = frozenset().union(*USUAL_PAIRS)
 
 
@@ -38,7 +38,8 @@ def folded(cell: Any) -> str:
 
 def meaning(cell: Any) -> Value | None:
     """A number, a word in lower case, or None for a missing value."""
-    text = folded(cell)
+    text = str(cell)
+    text = text.lower() if text.isascii() and text.replace(".", "").isalnum() else folded(text)
     if text in _MISSING:
         return None
     try:
@@ -49,7 +50,7 @@ def meaning(cell: Any) -> Value | None:
 
 
 def spelled(value: Value) -> str:
-    return value if isinstance(value, str) else f"{value:.15g}"
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
 
 
 def leaning(value: Value) -> int:

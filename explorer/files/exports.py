@@ -28,7 +28,7 @@ def _csv(rows: Iterable[Sequence[Any]], names: Sequence[str]) -> str:
     if not "".join(names).isascii():
         text.write("\ufeff")  # or Excel takes the file for its own code page
     # Where the list separator is a semicolon, an unquoted one would start a cell of its own.
-    quoting = csv.QUOTE_NONNUMERIC if ";" in "".join(names) else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONNUMERIC if ";" in "".join(names) else csv.QUOTE_MINIMAL
     csv.writer(text, lineterminator="\n", quoting=quoting).writerows(rows)
     return text.getvalue()
 

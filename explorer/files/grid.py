@@ -16,6 +16,7 @@ class Grid:
 
     `lines` are the rows' places in the file. `ragged` maps each line that had to be padded or cut
     to the number of cells it had. `caption` holds the cells of a comment just above the table.
+    `spaced` says that only spaces separate the cells.
     """
 
     cells: np.ndarray
@@ -23,6 +24,7 @@ class Grid:
     lines: NDArray[np.integer] | None = None
     ragged: dict[int, int] = field(default_factory=dict)
     caption: list[str] = field(default_factory=list)
+    spaced: bool = False
 
     def text(self, cell: Any) -> str:
         return spelled(float(cell)) if self.labels is None else tidy(self.labels[cell])

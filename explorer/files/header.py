@@ -1,7 +1,8 @@
 """Where a table's data begin and end, and which row names its columns."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,14 +40,16 @@ def split_header(
     """The names of the columns, if any, and the rows of data."""
     if grid.labels is None and not header:
         return None, grid
+    if len(grid.cells) == 1 and header is None and _are_words(grid.row(0)):
+        header = True
     body = _Body(grid)
     start = next((k for k in range(min(len(grid.cells), _DEPTH)) if body.holds(k)), 1)
-    place = _header_row(grid, start)
+    place: int | None = _header_row(grid, start, row_names=0 not in body.few)
     if header and place is None:
-        place, start = start, start + 1
+        start, place = start + 1, start
     elif header is False and place is not None:
-        place, start = None, place
-    names = None if place is None else _names(grid, place)
+        start, place = place, None
+    names = None if place is None else _names(grid, place, 0 not in body.few)
     if names is None and header is None and len(grid.caption) == grid.cells.shape[1] > 1:
         names = grid.caption
         notes.append("Took the names from the comment above the table.")
@@ -72,10 +75,18 @@ class _Body:
         self.grid = grid
         top = min(len(grid.cells) // 2, _DEPTH)
         sample = grid.cells[top : top + 300, :_BREADTH]
-        seen = [{meaning(grid.text(cell)) for cell in set(column)} - {None} for column in sample.T]
-        self.few = [k for k, values in enumerate(seen) if 0 < len(values) <= 3]
+        seen = [Counter(meaning(grid.text(cell)) for cell in column) for column in sample.T]
+        for values in seen:
+            del values[None]
         self.numeric = [k for k, values in enumerate(seen) if _mostly_numbers(values)]
-        self.familiar = set().union(*(seen[k] for k in self.few))
+        self.few = [
+            k
+            for k, values in enumerate(seen)
+            if 0 < len(values) <= 3
+            and (k not in self.numeric or len(values) < len(sample) or set(values) <= USUAL_VALUES)
+        ]
+        totals = sum((seen[k] for k in self.few), Counter())
+        self.familiar = {value for value in totals if totals[value] > 1 or len(sample) < 4}
         # Among measurements, any number is at home.
         self.measured = (2 * len(self.few) <= len(seen) and bool(self.numeric)) or len(seen) == 1
 
@@ -124,28 +135,35 @@ class _Body:
         return remark and not any(meaning(text) in self.familiar for text in rest)
 
 
-def _mostly_numbers(values: set[Value | None]) -> bool:
+def _are_words(texts: list[str]) -> bool:
+    values = set(map(meaning, texts))
+    return len(values) == len(texts) and not _mostly_numbers(values) and not values & USUAL_VALUES
+
+
+def _mostly_numbers(values: Collection[Value | None]) -> bool:
     return 2 * sum(isinstance(value, float) for value in values) > len(values)
 
 
-def _header_row(grid: Grid, start: int) -> int | None:
+def _header_row(grid: Grid, start: int, row_names: bool) -> int | None:
     """Of the rows above the data, the one that names the most columns."""
     width = grid.cells.shape[1]
     scores = {}
     for k in range(start):
         filled = list(filter(None, grid.row(k)))
         cells = grid.ragged.get(grid.line(k))
-        if 2 * len(filled) > width - (not grid.row(k)[0]) and (cells is None or k == start - 1):
+        # Between spaces, any title has about as many words as a header.
+        near = k == start - 1 and (not grid.spaced or (row_names and cells == width - 1))
+        if 2 * len(filled) > width - (not grid.row(k)[0]) and (cells is None or near):
             scores[k] = (cells is None, len(set(filled)), k)
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _names(grid: Grid, place: int) -> list[str]:
+def _names(grid: Grid, place: int, row_names: bool) -> list[str]:
     names, width = grid.row(place), grid.cells.shape[1]
     cells = grid.ragged.get(grid.line(place))
-    if cells is None or (all(names) and cells <= width):
+    if cells is None or cells == width or (all(names) and cells < width):
         return names
-    if cells == width - 1:  # as R writes a table with row names
+    if row_names and cells == width - 1:  # as R writes a table with row names
         return ["", *names[:-1]]
     raise InputError(
         f"line {grid.line(place)} looks like a header of {plural(cells, 'name')}, but the rows"

@@ -78,7 +78,7 @@ def read(
     else:
         data = reading.samples(found, 1.0 if beta is None else beta)
     check_variables(data.n, limits.variables)
-    paths = filter(sources.is_path, (source, options.get("names")))
+    paths: list[Any] = [path for path in (source, options.get("names")) if sources.is_path(path)]
     data.sources = tuple(os.path.abspath(os.path.expanduser(path)) for path in paths)
     return data
 
@@ -136,7 +136,7 @@ class _Reading:
             if not {"m", "C"} <= entries.keys():
                 raise InputError('a JSON file of data holds the moments "m" and "C"')
             return moments.named_moments(entries)
-        return self.grid(text_grid(text, self.separator, self.limits))
+        return self.grid(text_grid(text, self.separator, self.limits, self.notes))
 
     def grid(self, grid: Grid) -> Table | Moments:
         names, data = split_header(trimmed(grid), self.header, self.notes)

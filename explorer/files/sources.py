@@ -136,7 +136,7 @@ def decoded(content: bytes, encoding: str | None, notes: list[str]) -> str:
         match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.9).best()
         if match is None or "\0" in (text := str(match))[:1000]:
             raise InputError(
-                "this is not text, .xlsx, .npy, .npz or .mat (pickles are never opened);"
+                "this is not clean text, .xlsx, .npy, .npz or .mat (pickles are never opened);"
                 " if it is text, name its encoding"
             )
         if match.encoding == "cp1252":

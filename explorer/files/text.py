@@ -8,11 +8,12 @@ import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count, filterfalse, islice
 from typing import Any
 
 import numpy as np
 
+from explorer.coding.questions import plural
 from explorer.errors import InputError
 from explorer.files.grid import Grid
 from explorer.files.limits import Limits
@@ -23,23 +24,31 @@ _BLOCK = 2**18
 _COMMENT = re.compile(r"\s*(#|%|//)(?!N/A|NULL|DIV|VALUE|REF|NUM|NAME)[#%/ ]*")
 
 
-def text_grid(text: str, separator: str | None, limits: Limits) -> Grid:
-    head = next(_blocks(text), "").split("\n")
-    head = [line for line in head if line.strip()][:400]
-    if not head:
-        raise InputError("the file is empty")
-    # Rows may start with "#" themselves, as identifiers do.
-    comments = not all(map(_COMMENT.match, head[len(head) // 2 :])) or len(head) == 400
-    comments &= not all(re.match(r"#\d", line) for line in head[len(head) // 2 :])
-    body = [line for line in head if not (comments and _COMMENT.match(line))] or head
-    typical = body[len(body) // 2 : len(body) * 3 // 4 + 1]
+def text_grid(text: str, separator: str | None, limits: Limits, notes: list[str]) -> Grid:
+    head, comments = _head(text)
+    typical = head[len(head) // 2 : len(head) * 3 // 4 + 1]
     separator = _checked(separator) if separator else _sniffed(typical)
     limits.check_shape((text.count("\n"), min(len(line.split(separator)) for line in typical)))
     with parsing("table"):
         widths = Counter(len(_split([line], separator)[0]) for line in typical)
         width = max(widths, key=lambda width: (widths[width], width))
         limits.check_shape((text.count("\n"), width))
-        return _Parser(separator, width, comments).grid(text)
+        parser = _Parser(separator, width, comments)
+        grid = parser.grid(text)
+    if parser.skipped:
+        notes.append(f"Skipped {plural(parser.skipped, 'comment line')}.")
+    return grid
+
+
+def _head(text: str) -> tuple[list[str], bool]:
+    """The first lines with data, and whether # starts a comment, rather than a row's number."""
+    lines = (line for block in _blocks(text) for line in block.split("\n") if line.strip())
+    head = list(islice(lines, 200))
+    if len(head) > 1 and all(re.match(r"#\d", line) for line in head[len(head) // 2 :]):
+        return head, False
+    if not (head := list(islice(filterfalse(_COMMENT.match, chain(head, lines)), 200))):
+        raise InputError("the file is empty, or holds only comments")
+    return head, True
 
 
 def _checked(separator: Any) -> str | None:
@@ -89,33 +98,29 @@ class _Parser:
         self.index: dict[str, int] = defaultdict(count().__next__)
         self.ragged: dict[int, int] = {}
         self.caption: list[str] = []
+        self.skipped = 0
 
     def grid(self, text: str) -> Grid:
-        blocks: list[np.ndarray] = []
-        places, first = [], 1
+        blocks, places, first = [], [], 1
         for block in _blocks(text):
             lines = block.split("\n")
             numbers = np.arange(first, first + len(lines))
             first += len(lines)
             if not all(map(str.strip, lines)) or any(mark in block for mark in "#%/"):
                 lines, numbers = self._without_comments(lines, numbers)
-            # A header's long names would slow the rows below it, so the top goes apart.
-            top = 20 if not blocks and '"' not in "".join(lines[20:21]) else 0
-            top *= "".join(lines[:20]).count('"') % 2 == 0
-            for part in (slice(top), slice(top, None)):
-                if lines[part]:
-                    cells, found = self._parsed(lines[part], numbers[part])
-                    blocks.append(cells.astype(np.min_scalar_type(len(self.index))))
-                    places.append(found)
-        if not blocks:
-            raise InputError("the file holds nothing but comments")
+            if lines:
+                cells, found = self._parsed(lines, numbers)
+                blocks.append(cells.astype(np.min_scalar_type(len(self.index))))
+                places.append(found)
         cells, labels = np.concatenate(blocks), list(self.index)
-        return Grid(cells, labels, np.concatenate(places), self.ragged, self.caption)
+        spaced = self.separator is None
+        return Grid(cells, labels, np.concatenate(places), self.ragged, self.caption, spaced)
 
     def _without_comments(self, lines: list[str], numbers: np.ndarray) -> tuple[list[str], Any]:
         kept: list[int] = []
         for k, line in enumerate(lines):
             if self.comments and (mark := _COMMENT.match(line)):
+                self.skipped += 1
                 if not kept and not self.index:
                     self.caption = _split([line[mark.end() :][:_BLOCK]], self.separator)[0]
             elif line.strip():
