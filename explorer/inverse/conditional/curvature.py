@@ -8,12 +8,12 @@ from numpy.polynomial.hermite_e import hermegauss
 from numpy.typing import NDArray
 
 from explorer.inverse.conditional.design import Floats
-from explorer.inverse.conditional.objective import Objective, Point
+from explorer.inverse.conditional.objective import Mask, Objective, Point
 from explorer.model import Array
 
 _NODES, _MASSES = hermegauss(24)
 _MASSES /= _MASSES.sum()
-_BLOCK_CELLS = 2**19
+_BLOCK_CELLS = 2**17
 _TINY = 1e-300
 
 
@@ -24,7 +24,7 @@ class Couplings(Protocol):
 
     def times(self, steps: Array) -> Array: ...
 
-    def solve(self, forces: Array, free: NDArray[np.bool_]) -> Array:
+    def solve(self, forces: Array, free: Mask) -> Array:
         """S_i⁻¹ forces_i over the `free` couplings, or a good guess at it."""
 
 
@@ -43,14 +43,14 @@ class Exact:
     def __init__(self, matrices: Array) -> None:
         self.matrices = matrices
         self.diagonal = np.einsum("ijj->ij", matrices)
-        self._free: NDArray[np.bool_] | None = None
+        self._free: Mask | None = None
         self._inverse: Array | None = None
         self._places: tuple[Any, Any]
 
     def times(self, steps: Array) -> Array:
         return (self.matrices @ steps[:, :, None])[:, :, 0]
 
-    def solve(self, forces: Array, free: NDArray[np.bool_]) -> Array:
+    def solve(self, forces: Array, free: Mask) -> Array:
         # Inverting costs three solves, so it waits until the same system comes a second time.
         if free is self._free:
             if self._inverse is None:
@@ -63,7 +63,7 @@ class Exact:
         whole[self._places] = self._scale * steps[:, :, 0]
         return whole
 
-    def _restrict(self, free: NDArray[np.bool_]) -> None:
+    def _restrict(self, free: Mask) -> None:
         """Each spin's system over its free couplings, padded to one size, with a unit diagonal."""
         rows, width = np.arange(len(free))[:, None], free.sum(axis=1).max()
         if 2 * width > free.shape[1]:
@@ -106,7 +106,7 @@ class Shared:
         bent += (self.stretch - 1) * _dot(self.along, bent) * (self.along @ self.R)
         return bent * self._root
 
-    def solve(self, forces: Array, free: NDArray[np.bool_]) -> Array:
+    def solve(self, forces: Array, free: Mask) -> Array:
         scaled = forces * free / self._root
         steps = scaled @ self.inverse
         steps -= self._own * steps[np.arange(len(steps)), self.spins, None]
@@ -153,15 +153,12 @@ def outlined(objective: Objective, point: Point) -> Curvature:
 
 
 def exact(objective: Objective, point: Point) -> Curvature:
-    n, k = objective.design.n, len(point.theta)
-    mass, second = np.full((k, 1), _TINY), np.zeros((k, n, n))
-    for x, v in objective.bends(point, _BLOCK_CELLS):
-        mass[:, 0] += v.sum(axis=0, dtype=float)
-        second += _second_moments(x, v)
+    """Every Hessian in full, which costs about as much as one pass for each eight x = 1 in a row."""
+    mass, second = _weighted_moments(objective, point)
     diagonal = np.einsum("ijj->ij", second)
     first = diagonal.copy()
     # A little damping keeps rounding from making a singular Hessian indefinite.
-    damping = 100 * np.finfo(objective.dtype).eps * (1 + np.nan_to_num(np.abs(point.loss)))
+    damping = 100 * np.finfo(objective.dtype).eps * (1 + np.fmax(-point.loss, 0))
     mass *= 1 + damping
     diagonal += damping * first + objective.ridge + _TINY
     if objective.loss == "log-exponential":
@@ -175,16 +172,21 @@ def exact(objective: Objective, point: Point) -> Curvature:
     return Curvature(mass, centre, Exact(second))
 
 
-def _second_moments(x: Floats, v: Floats) -> Floats:
-    """Σ_rows v_i x_j x_k, indexed [i, j, k]. For each j only the rows with x_j = 1 count."""
-    n, k = x.shape[1], v.shape[1]
-    if x.size * k < 2**17:
-        return (v.T[:, None, :] * x.T) @ x
-    sums = np.empty((n, n, k), x.dtype)
-    for j, active in enumerate(np.ascontiguousarray(x.T > 0)):
-        (rows,) = active.nonzero()
-        sums[j, j:] = sums[j:, j] = x.take(rows, axis=0)[:, j:].T @ v.take(rows, axis=0)
-    return sums.transpose(2, 0, 1)
+def _weighted_moments(objective: Objective, point: Point) -> tuple[Array, Array]:
+    """Σ_rows v_i, and Σ_rows v_i x_j x_k indexed [i, j, k]."""
+    design, n, k = objective.design, objective.design.n, len(point.theta)
+    if design.small and n <= 20:
+        v = np.concatenate([v for _, v in objective.bends(point, _BLOCK_CELLS)])
+        return v.sum(axis=0)[:, None] + _TINY, (v.T @ design.products).reshape(k, n, n)
+    mass, sums = np.full((k, 1), _TINY), np.zeros((n, n, k))
+    for x, v in objective.bends(point, max(_BLOCK_CELLS, n**3 // 4)):
+        mass[:, 0] += v.sum(axis=0, dtype=float)
+        for j, active in enumerate(np.ascontiguousarray((x > 0).T)):
+            (rows,) = active.nonzero()
+            sums[j, j:] += x.take(rows, axis=0)[:, j:].T @ v.take(rows, axis=0)
+    for j in range(n):
+        sums[j:, j] = sums[j, j:]
+    return mass, np.ascontiguousarray(sums.transpose(2, 0, 1))
 
 
 def _dot(a: Array, b: Array) -> Array:

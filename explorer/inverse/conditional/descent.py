@@ -1,16 +1,33 @@
 """L-BFGS from a given curvature, with a history and a line search for each separate problem."""
 
 from collections import deque
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from explorer.inverse.conditional.objective import Objective, Point
-from explorer.inverse.conditional.quadratic import Mask, Quadratic, orthant, ratio
+from explorer.inverse.conditional.objective import Mask, Objective, Point
+from explorer.inverse.conditional.quadratic import Quadratic, orthant, ratio
 from explorer.model import Array
+
+Secant = tuple[Array, Array, Array]  # a step s, the gradient's change y, and 1/(s·y)
 
 _MEMORY = 8
 _ROUNDING = {np.float32: 1e-5, np.float64: 1e-13}  # a relative change in value that means nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """For each spin: its parameters, the last step proposed, and whether it settled or is flat."""
+
+    theta: Array
+    step: Array
+    settled: Mask
+    flat: Mask
+
+    def update(self, rows: Mask | NDArray[np.intp], part: "Solution") -> None:
+        self.theta[rows], self.step[rows] = part.theta, part.step
+        self.settled[rows], self.flat[rows] = part.settled, part.flat
 
 
 class Descent:
@@ -18,29 +35,37 @@ class Descent:
 
     def __init__(self, model: Quadratic, point: Point) -> None:
         self.model, self.objective, self.point = model, model.objective, point
-        self.history: deque[tuple[Array, Array]] = deque(maxlen=_MEMORY)
+        self.history: deque[Secant] = deque(maxlen=_MEMORY)
 
-    def propose(self) -> tuple[Array, Array]:
+    def propose(self) -> tuple[Array, Mask]:
         """A step, and for each problem whether it is the model's best, so that its size tells."""
-        objective, point, whole = self.objective, self.point, np.ones((1, 1), bool)
+        objective, model, forces = self.objective, self.model, -self.point.gradient
         if not self.history:
-            return self.model.newton(point)
+            return model.newton(self.point)
         if objective.lasso is None:
-            return self._two_loop(-point.gradient, objective.others, self.history), whole
-        K, forces = point.theta[:, :-1], -point.gradient
-        signs = orthant(objective, K, self.model.reduced(forces))
+            step = self._two_loop(forces, objective.others, list(self.history))
+            return step, np.array([[model.accurate]])
+        K = self.point.theta[:, :-1]
+        signs = orthant(objective, K, model.reduced(forces))
         forces[:, :-1] -= objective.lasso * signs
         free = signs != 0
-        on_face = [(self.model.confined(s, free), y) for s, y in self.history]
-        step = self._two_loop(forces, free, on_face)
+        secants = [self._secant(model.confined(s, free), y) for s, y, _ in self.history]
+        step = self._two_loop(forces, free, secants)
         crossing = (K + step[:, :-1]) * signs < 0
         excess = (K + step[:, :-1]) * crossing
-        step -= self.model.followed(excess)
+        step -= model.followed(excess)
         step[:, :-1][crossing] = -K[crossing]
-        if (self.slope(point, step) > 0).any():
+        if (self.slope(self.point, step) > 0).any():
             self.history.clear()
-            return self.model.newton(point)
-        return step, objective.largest(np.abs(excess)) <= objective.largest(np.abs(step))
+            return model.newton(self.point)
+        barely_cut = objective.largest(np.abs(excess)) <= objective.largest(np.abs(step))
+        return step, barely_cut & model.accurate
+
+    def solution(self, step: Array, settled: Mask, flat: Mask) -> Solution:
+        """Where the descent stands. Problems that have settled take their last step unchecked."""
+        each = np.ones(len(step), bool)
+        theta = self.point.theta + np.where(settled, step, 0)
+        return Solution(theta, step, each & settled[:, 0], each & flat[:, 0])
 
     def slope(self, point: Point, step: Array) -> Array:
         """The objective's derivative along a step that starts at `self.point`."""
@@ -68,25 +93,26 @@ class Descent:
             pending = pending & ~(accepted & np.isfinite(after))
             if not pending.any():
                 break
-            shrink = np.clip(np.nan_to_num(slope / (slope - after)), 0.2, 0.6)
+            shrink = np.fmin(np.fmax(slope / (slope - after), 0.2), 0.6)
             length = np.where(pending, length * shrink, length)
         else:
             length = length * ~pending
             point = Point(*(np.where(pending, a, b) for a, b in zip(start, point, strict=True)))
-        self.history.append((length * step, point.gradient - start.gradient))
+        self.history.append(self._secant(length * step, point.gradient - start.gradient))
         self.point = point
         return length
 
-    def _two_loop(self, forces: Array, free: Mask, history: Iterable[tuple[Array, Array]]) -> Array:
-        total, corrections = self.objective.total, []
-        for s, y in reversed(list(history)):
-            weight = ratio(np.ones((1, 1)), total(s * y))
-            along = weight * total(s * forces)
-            forces = forces - along * y
-            corrections.append((s, y, weight, along))
+    def _secant(self, s: Array, y: Array) -> Secant:
+        return s, y, ratio(1.0, self.objective.total(s * y))
+
+    def _two_loop(self, forces: Array, free: Mask, secants: list[Secant]) -> Array:
+        total, shares = self.objective.total, []
+        for s, y, weight in reversed(secants):
+            shares.append(weight * total(s * forces))
+            forces = forces - shares[-1] * y
         step = self.model.solve(forces, free)
-        for s, y, weight, along in reversed(corrections):
-            step += (along - weight * total(y * step)) * s
+        for s, y, weight in secants:
+            step += (shares.pop() - weight * total(y * step)) * s
         return step
 
 

@@ -20,6 +20,7 @@ from explorer.model import Array
 Floats = NDArray[np.floating[Any]]
 
 _GLANCE = 1024  # rows that are looked at to see whether patterns repeat
+_SMALL = 2**14  # cells, below which a pass is mostly overhead
 
 
 class Design:
@@ -31,6 +32,7 @@ class Design:
         self.moments = data.moments()
         self.signs = np.where(self.moments.m > 0, -1, 1).astype(np.int8)
         self.rare = data.spins == self.signs
+        self.small = self.rare.size <= _SMALL
         self.even = bool(self.weights.min() == self.weights.max())
         self.means = (1 - np.abs(self.moments.m)) / 2
         self.spreads = np.sqrt(self.moments.C.diagonal()) / 2
@@ -45,6 +47,11 @@ class Design:
             yield self.rare[rows].view(np.int8).astype(dtype), self.weights[rows].astype(dtype)
 
     @cached_property
+    def products(self) -> Array:
+        """x_j x_k for each row, flattened over j and k. For small data only."""
+        return (self.rare[:, :, None] & self.rare[:, None, :]).reshape(-1, self.n**2).astype(float)
+
+    @cached_property
     def precision(self) -> Array | None:
         """The inverse of `correlations`, or None where that is singular."""
         try:
@@ -55,7 +62,18 @@ class Design:
 
     @cached_property
     def rarest(self) -> Array:
+        """The probability of each pair's rarest joint state."""
         return rarest_cells(self.moments)
+
+    @cached_property
+    def mild(self) -> bool:
+        """Whether no direction can be so flat that a short step would hide a long way to go."""
+        return bool(
+            self.size >= 10 * self.n
+            and self.precision is not None
+            and self.precision.diagonal().max() < 5
+            and self.rarest.min() > max(1e-3, 5 / self.size)
+        )
 
     def independent(self) -> Array:
         """The parameters of independent spins with the data's means."""

@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.data import Patterns
+from explorer.inverse.conditional.descent import Solution
 from explorer.inverse.conditional.design import Design
 from explorer.inverse.conditional.objective import Objective
-from explorer.inverse.conditional.solver import Outcome, Solution, minimise
+from explorer.inverse.conditional.quadratic import ratio
+from explorer.inverse.conditional.solver import minimise
 from explorer.inverse.fit import Declined, Estimate, listing
 from explorer.inverse.prior import held_pairs_message, named_pairs
 from explorer.model import Array
@@ -32,8 +34,8 @@ def solve(data: Patterns, loss: str, joint: bool, l1: float, l2: float) -> Estim
         loss = "exponential"  # the same optimum, and Newton's method finds it more easily
     weights = np.full((n, 1), lasso) if lasso else None
     objective = Objective(design, loss, joint, np.arange(n), ridge, weights)
-    solution = minimise(objective, tolerance=1e-6 if data.size < np.inf else 1e-7)
-    if not solution.settled:
+    solution = minimise(objective, tolerance=5e-6 if data.size < np.inf else 1e-7)
+    if not solution.settled.all():
         raise _failure(objective, solution)
 
     def refit(weaker: float) -> Array:
@@ -72,30 +74,30 @@ def _refuse_gaps(design: Design) -> None:
 
 
 def _failure(objective: Objective, solution: Solution) -> Declined:
-    design, flat = objective.design, solution.outcomes == Outcome.FLAT
-    names = design.moments.names
-    if design.size == np.inf:
+    names = objective.design.moments.names
+    if objective.design.size == np.inf:
         return Declined(
             "undetermined",
             "The spins are frozen: the states that would fix the couplings are so rare that"
             " rounding hides them. Lower β or σ.",
         )
-    if not flat.any():
-        (rows,) = (solution.outcomes != Outcome.SETTLED).nonzero()
+    advice = "Try a larger l2." if objective.ridge else _ADVICE
+    if objective.loss == "log-exponential":
+        advice = "logRISE runs away where the others predict a spin without fail: try rise."
+    if not solution.flat.any():
+        (rows,) = (~solution.settled).nonzero()
         which = "" if objective.joint else f" for {listing((names[i] for i in rows), rows.size)}"
-        return Declined(
-            "not-converged",
-            f"The fit did not settle{which}: the data barely constrain it. Try a larger l2.",
-        )
-    drift = np.abs(solution.step[:, :-1]) * flat[:, None]
-    drift = drift / objective.largest(drift + 1e-300)
+        message = f"The fit did not settle{which}: the data barely constrain it."
+        return Declined("not-converged", f"{message} {advice}")
+    drift = np.abs(solution.step[:, :-1]) * solution.flat[:, None]
+    drift = ratio(drift, objective.largest(drift))
     drift = np.maximum(drift, drift.T)
-    loose = named_pairs(drift > 0.1, names, drift)
+    loose = named_pairs(drift > 0.1, names, drift) or "some pairs"
     if objective.ridge:
-        message = f"The prior is too weak to hold the couplings of {loose}. Try a larger l2."
+        message = f"Neither the data nor so weak a prior can hold the coupling of {loose}."
     else:
         message = (
-            f"No single finite fit exists: the couplings of {loose} can grow without making it"
-            f" worse, because some combination of their variables never occurs. {_ADVICE}"
+            "No single finite fit exists, because some combination of values never occurs."
+            f" Nothing holds the coupling of {loose}."
         )
-    return Declined("undetermined", message)
+    return Declined("undetermined", f"{message} {advice}")

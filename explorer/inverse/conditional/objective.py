@@ -7,13 +7,15 @@ With z = s_i(h_i + Σ_j J_ij s_j), the losses are mean ln(1 + e^(−2z)) (`logis
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.inverse.conditional.design import Design, Floats
 from explorer.model import Array
+
+Mask = NDArray[np.bool_]
 
 _PASS_CELLS = 2**15  # a block and its few companions stay in the processor's cache
 
@@ -29,7 +31,7 @@ class Point(NamedTuple):
     loss: Array
     gradient: Array
 
-    def rows(self, chosen: NDArray[np.bool_]) -> "Point":
+    def rows(self, chosen: Mask) -> "Point":
         return Point(self.theta[chosen], self.loss[chosen], self.gradient[chosen])
 
 
@@ -48,21 +50,21 @@ class Objective:
     lasso: Array | None = None
     dtype: type = np.float64
 
-    def rows(self, chosen: NDArray[np.bool_]) -> Self:
+    def rows(self, chosen: Mask) -> Self:
         lasso = None if self.lasso is None else self.lasso[chosen]
         return replace(self, spins=self.spins[chosen], lasso=lasso)
 
     @cached_property
-    def others(self) -> NDArray[np.bool_]:
+    def others(self) -> Mask:
         """Which couplings exist: all but a spin's own."""
         return self.spins[:, None] != np.arange(self.design.n)
 
     def total(self, terms: Array) -> Array:
         """Sums over each separate problem: a column of one entry per spin, or one in all."""
-        return terms.sum(axis=None if self.joint else 1, keepdims=True)
+        return np.add.reduce(terms, None if self.joint else 1, keepdims=True)
 
-    def largest(self, terms: Array) -> Array:
-        return terms.max(axis=None if self.joint else 1, keepdims=True)
+    def largest(self, terms: NDArray[Any]) -> NDArray[Any]:
+        return np.maximum.reduce(terms, None if self.joint else 1, keepdims=True)
 
     def value(self, point: Point) -> Array:
         K = point.theta[:, :-1]

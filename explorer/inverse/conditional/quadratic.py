@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.inverse.conditional.curvature import Curvature, Exact
-from explorer.inverse.conditional.objective import Objective, Point
+from explorer.inverse.conditional.objective import Mask, Objective, Point
 from explorer.model import Array, pairs
-
-Mask = NDArray[np.bool_]
 
 _ALWAYS_DENSE = 24  # spins; above this a joint system is first tried by conjugate gradients
 _EVER_DENSE = 64
@@ -41,7 +39,7 @@ class Quadratic:
         mass, centre = self.curvature.mass, self.curvature.centre
         return np.concatenate([self.couplings.diagonal + mass * centre * centre, mass], axis=1)
 
-    def newton(self, point: Point) -> tuple[Array, Array]:
+    def newton(self, point: Point) -> tuple[Array, Mask]:
         """The model's best step, and for each problem whether it was found in full.
 
         With a lasso, couplings keep their signs: one that reaches zero stays there, and the rest
@@ -49,7 +47,7 @@ class Quadratic:
         """
         objective, forces = self.objective, -point.gradient
         if objective.lasso is None:
-            return self.solve(forces, objective.others), np.ones((1, 1), bool)
+            return self.solve(forces, objective.others), np.array([[self.accurate]])
         K, reduced = point.theta[:, :-1], self.reduced(forces)
         signs = orthant(objective, K, reduced)
         pull, step = reduced - objective.lasso * signs, np.zeros_like(K)
@@ -68,7 +66,7 @@ class Quadratic:
             stopped = crossing & (clip | (reach <= nearest))
             step = np.where(stopped, -K, step + np.where(clip, move, nearest * move))
             signs = np.where(stopped, 0, signs)
-        return self.followed(step, forces[:, -1:]), objective.total(crossing) == 0
+        return self.followed(step, forces[:, -1:]), self.accurate & ~objective.largest(crossing)
 
     def reduced(self, forces: Array) -> Array:
         return symmetric(self.objective, forces[:, :-1] - self.curvature.centre * forces[:, -1:])
@@ -124,7 +122,7 @@ def orthant(objective: Objective, K: Array, forces: Array) -> Array:
     return np.sign(np.where(K == 0, forces * released, K))
 
 
-def ratio(top: Array, bottom: Array) -> Array:
+def ratio(top: Array | float, bottom: Array) -> Array:
     """top / bottom, and 0 where the bottom is not positive."""
     return np.where(bottom > 0, top / bottom, 0.0)
 
