@@ -52,6 +52,11 @@ def _processes(workers: int) -> Iterator[Executor]:
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
+        # A worker that heard Ctrl-C while still starting would print a traceback.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for _ in range(workers):
+            pool.submit(int)
+        signal.signal(signal.SIGINT, handler)
         yield pool
     except BaseException:
         for process in set(multiprocessing.active_children()) - others:
@@ -85,6 +90,7 @@ def run_on_cluster(jobs: list[Job], scheduler: str) -> Results:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
     with client:
         try:
-            yield from run_jobs(jobs, client.get_executor(pure=False))
+            # Not get_executor(), which garbles a result whose worker dies as it is fetched.
+            yield from run_jobs(jobs, client)
         except (KilledWorker, CancelledError) as error:
             raise BrokenExecutor(str(error)) from None

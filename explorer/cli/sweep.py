@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from explorer.errors import InputError, number, positive, whole
 
 if TYPE_CHECKING:
     from explorer.analysis.plan import Plan
+    from explorer.model import IsingModel
 
 # Each of these takes one value, or several to sweep over.
 _PARAMETERS = {
@@ -24,7 +26,7 @@ _PARAMETERS = {
     "distribution": "normal, or binary for couplings of ±σ.",
     "mean": "Mean coupling; above 0 is a ferromagnet.",
     "field_sigma": "Width of the fields, where it is not σ.",
-    "scale_by_degree": "true divides the couplings' σ by √degree.",
+    "scale_by_degree": "Divide the couplings' σ by √degree: true (or no value) or false.",
     "l1": "Lasso penalty, for methods that take it.",
     "l2": "Ridge penalty, for methods that take it.",
     "order": "Order of the Plefka series.",
@@ -37,7 +39,9 @@ _LONGEST_RANGE = 10_000
 def _parameters(command: Callable[..., None]) -> Callable[..., None]:
     for name, meaning in reversed(_PARAMETERS.items()):
         flag = f"--{name.replace('_', '-')}"
-        command = click.option(flag, metavar="VALUES", multiple=True, help=meaning)(command)
+        bare: Any = {"is_flag": False, "flag_value": "true"} if name == "scale_by_degree" else {}
+        option = click.option(flag, metavar="VALUES", multiple=True, help=meaning, **bare)
+        command = option(command)
     return command
 
 
@@ -57,6 +61,11 @@ def _parameters(command: Callable[..., None]) -> Callable[..., None]:
     metavar="I J X",
     multiple=True,
     help="Set J_ij = σX, or h_i = σX where I = J. Sites count from 0.",
+)
+@click.option(
+    "--truth",
+    type=click.Path(path_type=Path),
+    help="Sample from the first good fit in this result file, and not from random models.",
 )
 @click.option("--instances", default=20, help="Random models at each setting.")
 @click.option("--workers", type=click.IntRange(1), help="Processes to use.  [default: every core]")
@@ -115,7 +124,7 @@ def sweep(
     click.echo(outcome(plan.grid, journal.rows, "error_J", "error_h"))
 
 
-def _plan(instances: int, methods: tuple[str, ...], **options: Any) -> "Plan":
+def _plan(instances: int, methods: tuple[str, ...], truth: Path | None, **options: Any) -> "Plan":
     from explorer.analysis.experiment import Experiment
     from explorer.analysis.plan import Plan
 
@@ -129,7 +138,15 @@ def _plan(instances: int, methods: tuple[str, ...], **options: Any) -> "Plan":
                 grid[name] = values
             if values:
                 options[name] = values[0]
-    return Plan(Experiment(**options), grid, instances)
+    base = Experiment() if truth is None else Experiment.of(_first_model(truth))
+    return Plan(replace(base, **options), grid, instances)
+
+
+def _first_model(path: Path) -> "IsingModel":
+    from explorer.files.results import open_result
+
+    fits = open_result(path).fits
+    return next((fit for fit in fits if fit.ok), fits[0]).model()
 
 
 def _values(name: str, text: str) -> list[Any]:

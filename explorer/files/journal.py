@@ -8,6 +8,7 @@ from explorer.analysis.plan import Plan, Point
 from explorer.analysis.sweeps import as_frame
 from explorer.errors import InputError
 from explorer.files.rows import Rows, header, lines, parse, to_bytes, whole_lines
+from explorer.files.saving import write_atomically
 
 
 class Journal:
@@ -62,12 +63,3 @@ class Journal:
     def tidy(self) -> None:
         """Rewrite the file, with whole rows only and in the plan's order."""
         write_atomically(self.path, to_bytes(as_frame(self.plan, self.rows)))
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -17,6 +17,7 @@ from explorer.analysis.plan import Plan, Point
 from explorer.analysis.summary import QUANTITIES
 from explorer.analysis.sweeps import as_frame, plan_of, rows_of
 from explorer.errors import InputError, choice, whole
+from explorer.files.exports import inert
 from explorer.inverse.fit import Status
 
 FORMAT = "sweep-1"
@@ -40,19 +41,13 @@ def header(plan: Plan) -> bytes:
 
 def lines(rows: Mapping[Point, Iterable[Row]], description: str = "") -> bytes:
     records = [
-        [*point, *row._replace(message=_cell(row.message), warning=_cell(row.warning)), "", FORMAT]
+        [*point, *row._replace(message=inert(row.message), warning=inert(row.warning)), "", FORMAT]
         for point, found in rows.items()
         for row in found
     ]
     if records:
         records[0][-2] = description
     return _encode(records)
-
-
-def _cell(text: str) -> str:
-    """One line, which no spreadsheet takes for a formula."""
-    line = " ".join(text.split())
-    return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
 
 
 def _encode(records: Iterable[Iterable[Any]]) -> bytes:

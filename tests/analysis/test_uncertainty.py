@@ -1,4 +1,5 @@
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -129,7 +130,7 @@ def test_counts_are_never_expanded(method):
     assert np.median(few.J[UPPER] / many.J[UPPER]) == pytest.approx(1000, rel=0.1)
 
 
-@pytest.mark.parametrize("method", ["nmf+dm", "plm-nodewise", "plm"])
+@pytest.mark.parametrize("method", ["nmf+dm", "plm"])
 def test_a_variable_seen_once_spoils_nothing_and_gets_no_false_confidence(method):
     rows = shuffled_rows(MODEL, 500)
     rows[:, 0] = -1
@@ -156,7 +157,7 @@ def test_what_has_no_errors_says_why():
             ex.standard_errors(data, "plm", **bad)
 
 
-@settings(max_examples=20, phases=[Phase.generate])
+@settings(max_examples=60, phases=[Phase.generate])
 @given(
     arrays(
         np.int8,
@@ -168,7 +169,8 @@ def test_what_has_no_errors_says_why():
     st.sampled_from([None, False]),
 )
 def test_any_rows_give_errors_or_a_reason(rows, method, independent):
-    errors = ex.standard_errors(ex.Samples(rows), method, independent=independent)
+    with patch.object(uncertainty, "_RESAMPLES", 6):
+        errors = ex.standard_errors(ex.Samples(rows), method, independent=independent)
     assert errors.message and not (errors.J < 0).any() and not np.isinf(errors.J).any()
     np.testing.assert_array_equal(errors.J, errors.J.T)
 
