@@ -104,7 +104,7 @@ def marginals(J: Array, h: Array) -> Marginals:
 def _sum_in_logs(P: Array, Q: Array, R: Array) -> tuple[list[Array], float]:
     """The three marginals divided by the greatest weight, and that weight's logarithm."""
 
-    def log_weights(a: int) -> Array:
+    def log_weights(a: int | np.integer) -> Array:
         return P[a, :, None] + R[:, a] + Q
 
     negligible = 80  # 2^30 states of weight e^-80 change nothing in a float64

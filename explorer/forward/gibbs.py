@@ -22,6 +22,7 @@ class Gibbs:
     Row k of a state is spin `order[k]`. J and h are divided by `scale`, so the model itself is at
     an inverse temperature of `scale`. A sparse model is updated a colour of its graph at a time.
     A dense one takes a matrix product for each block of spins, and then goes through the block.
+    `cost` is the work in one chain's sweep, in updates of a spin with few neighbours.
     """
 
     def __init__(self, J: Array, h: Array, rng: np.random.Generator) -> None:
@@ -30,10 +31,12 @@ class Gibbs:
         self.J: Any = (J / self.scale).astype(np.float32)
         self.J[np.abs(self.J) < 1e-30] = 0  # subnormal numbers are very slow
         self.blocks: list[tuple[slice, Any, list[Floats]]] = []
-        if np.count_nonzero(self.J) < _SPARSE_DENSITY * J.size:
+        if (links := int(np.count_nonzero(self.J))) < _SPARSE_DENSITY * J.size:
             self._lay_out_sparse()
+            self.cost = self.n + links // 30
         else:
             self._lay_out_dense()
+            self.cost = self.n + self.n**2 // 200
         self.h = (h[self.order] / self.scale).astype(np.float32)
 
     def _lay_out_sparse(self) -> None:

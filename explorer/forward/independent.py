@@ -16,7 +16,9 @@ _BLOCK_CELLS = 2**16
 _WIDEST_SAFE_RANGE = 500  # of a logarithm whose exponential must not underflow
 
 
-def draw(J: Array, h: Array, size: int, rng: np.random.Generator) -> tuple[Integers, Integers]:
+def draw(
+    J: Array, h: Array, size: int, rng: np.random.Generator
+) -> tuple[NDArray[np.uint64], Integers]:
     """The bit codes of the patterns drawn and their counts, with β absorbed in J and h.
 
     The first two thirds of the spins come from their exact marginal, and the last given those.
@@ -34,7 +36,7 @@ def draw(J: Array, h: Array, size: int, rng: np.random.Generator) -> tuple[Integ
         rows, states, dealt = last.draw(fields, counts[start : start + step], rng)
         parts.append((block[rows] | states << known, dealt))
     codes, counts = map(np.concatenate, zip(*parts, strict=True))
-    return codes, counts
+    return codes.view(np.uint64), counts
 
 
 class _LastThird:

@@ -11,6 +11,9 @@ from itertools import islice
 import numpy as np
 
 from explorer.forward.gibbs import Floats, Gibbs
+from explorer.model import Array
+
+FORGOTTEN = 8  # autocorrelation times that a window must span
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,30 +21,29 @@ class Window:
     """Each chain's average of each watched quantity, and the longest τ among them, in sweeps."""
 
     sweeps: int
-    averages: Floats
+    averages: Array
     memory: float
 
-    def drifted_from(self, earlier: "Window") -> bool:
-        """Whether some average has moved the same way in all chains, beyond chance."""
+    def settled_since(self, earlier: "Window") -> bool:
+        """Whether memory is short, and no average has moved the same way in all chains."""
         change = self.averages - earlier.averages
         error = change.std(axis=1) / np.sqrt(change.shape[1])
-        return bool((np.abs(change.mean(axis=1)) > 5 * error + 1e-4).any())
+        drifted = (np.abs(change.mean(axis=1)) > 5 * error + 1e-4).any()
+        return FORGOTTEN * self.memory < self.sweeps and not drifted
 
 
-def watch(gibbs: Gibbs, run: Iterator[Floats], sweeps: int, anchor: int | None = None) -> Window:
+def watch(run: Iterator[Floats], sweeps: int, anchor: int) -> Window:
     """Follow every spin, and its product with the `anchor` spin.
 
     Reversing whole chains can make frozen spins look lively. It leaves their products alone.
     """
-    first = next(run).copy()
-    if anchor is None:
-        anchor = steadiest(gibbs, first)
-    spins, products = first, first * first[anchor]
+    spins = next(run).copy()
+    products = spins * spins[anchor]
     for states in islice(run, sweeps - 1):
         spins += states
         products += states * states[anchor]
-    averages = np.vstack([spins, products]) / np.float32(sweeps)
-    variances = 1 - averages.mean(axis=1, dtype=float) ** 2
+    averages = np.vstack([spins, products], dtype=float) / sweeps
+    variances = 1 - averages.mean(axis=1) ** 2
     memory = sweeps * averages.var(axis=1, ddof=1) / np.maximum(variances, 1e-9)
     return Window(sweeps, averages, max(float(memory.max()), 1.0))
 

@@ -32,20 +32,20 @@ def solve(data: Moments, l2: float) -> Estimate:
     _check_reachable(data, has_prior=l2 * strength > 0)
     likelihood = _Likelihood(data, l2 * strength)
     theta = _minimise(likelihood, _start(likelihood), _TOLERANCE)
-    J, h = unpack(theta, data.n)
+    J, h = _unpack(theta, data.n)
 
     def refit(weaker: float) -> Array:
         other = _Likelihood(data, weaker * strength)
-        return unpack(_minimise(other, other.at(theta), 1e-3), data.n)[0]
+        return _unpack(_minimise(other, other.at(theta), 1e-3), data.n)[0]
 
     return Estimate(J, h, message=held_pairs_message(J, refit, data, l2))
 
 
-def pack(J: Array, h: Array) -> Array:
+def _pack(J: Array, h: Array) -> Array:
     return np.concatenate([h, J[pairs(len(h))]])
 
 
-def unpack(theta: Array, n: int) -> tuple[Array, Array]:
+def _unpack(theta: Array, n: int) -> tuple[Array, Array]:
     J = np.zeros((n, n))
     J[pairs(n)] = theta[n:]
     return J + J.T, theta[:n]
@@ -61,23 +61,24 @@ class _Point:
 class _Likelihood:
     def __init__(self, data: Moments, prior: float) -> None:
         self.data, self.n = data, data.n
-        self.target = pack(data.C + data.m[:, None] * data.m, data.m)
+        self.target = _pack(data.C + data.m[:, None] * data.m, data.m)
         self.prior = np.where(np.arange(len(self.target)) < data.n, 0, prior)
 
     def at(self, theta: Array) -> _Point:
-        sums = marginals(*unpack(theta, self.n))
+        sums = marginals(*_unpack(theta, self.n))
         m, products = sums.means_and_products()
         surprise, pull = sums.log_z - theta @ self.target, self.prior * theta
         if surprise < -_IMPOSSIBLE * (1 + np.abs(theta).sum()):  # it is at least the entropy
             raise _impossible("they imply a negative entropy")
-        return _Point(theta, surprise + 0.5 * theta @ pull, pack(products, m) - self.target + pull)
+        gradient = _pack(products, m) - self.target + pull
+        return _Point(theta, float(surprise + 0.5 * theta @ pull), gradient)
 
     def inverse_curvature(self, point: _Point) -> Array:
         """The inverse Hessian, damped far from the minimum, where it can be nearly singular."""
-        hessian = fisher_information(*unpack(point.theta, self.n))
+        hessian = fisher_information(*_unpack(point.theta, self.n))
         damping = 0.01 * _FLATTEST + 0.01 * np.abs(point.gradient).max() ** 2
         hessian.flat[:: len(hessian) + 1] += self.prior + damping
-        return np.linalg.inv(hessian)
+        return np.asarray(np.linalg.inv(hessian), float)
 
     def descend(self, start: _Point, step: Array) -> _Point | None:
         """The first of ever shorter steps that lowers the value, give or take rounding."""
@@ -94,10 +95,10 @@ class _Likelihood:
 def _start(likelihood: _Likelihood) -> _Point:
     """Independent spins, moved towards the mean-field fit for as long as that helps."""
     data = likelihood.data
-    best = likelihood.at(pack(np.zeros_like(data.C), np.arctanh(data.m)))
+    best = likelihood.at(_pack(np.zeros_like(data.C), np.arctanh(data.m)))
     with suppress(Declined):
         guess = matching.solve(data, "nmf", "dm")
-        step = (pack(guess.J, guess.h) - best.theta) / max(np.abs(guess.J).max(), 1)
+        step = (_pack(guess.J, guess.h) - best.theta) / max(np.abs(guess.J).max(), 1)
         for trial in (likelihood.at(best.theta + share * step) for share in (1, 0.5)):
             if trial.value < best.value:
                 return trial
@@ -159,7 +160,7 @@ def _check_reachable(data: Moments, has_prior: bool) -> None:
 
 def _no_optimum(likelihood: _Likelihood, inverse: Array) -> Declined:
     data = likelihood.data
-    loose, _ = unpack(inverse.diagonal(), data.n)
+    loose, _ = _unpack(inverse.diagonal(), data.n)
     named = named_pairs(loose > 0.1 * loose.max(), data.names, loose)
     return _undetermined(data, f"the data put no bound on {named or 'the fields'}")
 

@@ -21,8 +21,9 @@ from explorer.model import Array, Spins, pairs
 Indices = NDArray[np.intp]
 
 _BLOCK_ROWS = 2048
-_LARGEST_INVERSE = 1e11  # of the scaled normal matrix: beyond it, fewer than five digits are left
+_LARGEST_DOUBT = 1e11  # times the rounding error: beyond it, fewer than five digits are left
 _WELL_USED = 0.99  # with a smaller share of partners, the bias is about as large as the noise
+_USED_ENOUGH_TO_STEP = 0.75  # the same, after the step
 _LONG_STEP = 0.25  # a Newton step that moves some βJ further than this has not arrived
 
 
@@ -43,15 +44,17 @@ def solve(data: Patterns, step: bool) -> Estimate:
             used[i] += both.sum()
     if (solution := equations.solve()) is None:
         raise Declined("undetermined", _why_undetermined(data, used))
-    if step:
-        return _stepped(solution, spins, weights)
-    message = ""
-    if used.mean() < _WELL_USED:
+    share = f"The ratios could use only {np.floor(1000 * used.mean()) / 10:g}% of the data"
+    if not step:
         message = (
-            f"Only {np.floor(1000 * used.mean()) / 10:g}% of the data could be used: for the rest,"
-            " the pattern one flip away was never seen. That shrinks J. Try ratio+step."
+            f"{share}: for the rest, the pattern one flip away was never seen."
+            " That shrinks J. Try ratio+step."
         )
-    return _estimate(solution, message)
+        return _estimate(solution, message if used.mean() < _WELL_USED else "")
+    change = _newton_step(_estimate(solution), spins, weights)
+    rough = used.mean() < _USED_ENOUGH_TO_STEP or np.abs(_estimate(change).J).max() > _LONG_STEP
+    message = f"{share}, and one step from so rough a start may not be enough. Try plm."
+    return _estimate(solution + change, message if rough else "")
 
 
 def _partners(codes: NDArray[np.int64], n: int) -> Iterator[tuple[Indices, Indices]]:
@@ -88,18 +91,21 @@ class _Equations:
         cells = (size * unknown[:, :, None] + unknown[:, None, :]).ravel()
         normal = np.bincount(cells, self.grams.ravel(), size * size).reshape(size, size)
         scale = normal.diagonal() ** -0.5
+        normal *= scale[:, None] * scale
         try:
-            inverse = np.linalg.inv(normal * scale[:, None] * scale)
+            inverse = np.linalg.inv(normal)
         except np.linalg.LinAlgError:
             return None
-        if not np.linalg.norm(inverse) < _LARGEST_INVERSE:
-            return None
-        sums = np.bincount(unknown.ravel(), self.sums.ravel())
-        return (scale * (inverse @ (scale * sums)))[unknown]
+        sums = scale * np.bincount(unknown.ravel(), self.sums.ravel())
+        found = inverse @ sums
+        found += inverse @ (sums - normal @ found)
+        # Skeel's bound on what rounding does to each unknown, taking none to be smaller than 1.
+        doubt = scale * (np.abs(inverse) @ (np.abs(normal) @ (np.abs(found) + 1 / scale)))
+        return (scale * found)[unknown] if doubt.max() < _LARGEST_DOUBT else None
 
 
-def _stepped(solution: Array, spins: Spins, weights: Array) -> Estimate:
-    start, equations = _estimate(solution), _Equations(len(solution))
+def _newton_step(start: Estimate, spins: Spins, weights: Array) -> Array:
+    equations = _Equations(len(start.h))
     for first in range(0, len(spins), _BLOCK_ROWS):
         block = slice(first, first + _BLOCK_ROWS)
         columns = spins[block].T.astype(float, order="C")
@@ -113,13 +119,7 @@ def _stepped(solution: Array, spins: Spins, weights: Array) -> Estimate:
             columns[i] = own
     if (change := equations.solve()) is None:
         raise Declined("undetermined", "The count ratios are too wild a start to correct. Try plm.")
-    moved, message = np.abs(_estimate(change).J).max(), ""
-    if moved > _LONG_STEP:
-        message = (
-            f"Patterns seldom repeat, and the step moved a βJ by {moved:.2g}."
-            " One step from so rough a start may not be enough: try plm."
-        )
-    return _estimate(solution + change, message)
+    return change
 
 
 def _estimate(solution: Array, message: str = "") -> Estimate:

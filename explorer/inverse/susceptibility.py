@@ -7,7 +7,6 @@ never inverted to get the answer, so its agreement with `bethe+dm` is a result.
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
@@ -19,9 +18,8 @@ from explorer.inverse.tables import inverse_correlations
 
 _KEY = "susp+dm"
 _TOLERANCE = 1e-11
-_MOST_ROUNDS = 2000
+_PACES = (0.5, 0.25)  # how far each round moves tanh J towards what Eq. 50 asks for
 _PATIENCE = 100  # rounds in which the change must halve
-_ADVICE = "bethe+dm solves the same equations directly."
 
 
 def solve(data: Moments) -> Estimate:
@@ -46,30 +44,30 @@ def rounds(data: Data) -> Iterator[Fit]:
 
 
 def _estimates(data: Moments) -> Iterator[Estimate]:
-    """Rounds, until nothing changes by 1e-11, the change stops shrinking or a message overflows."""
-    messages, record, deadline = _Messages(data), np.inf, _PATIENCE
-    for number in count(1):
-        change = messages.exchange()
-        if change < record / 2:
-            record, deadline = change, min(number + _PATIENCE, _MOST_ROUNDS)
-        if change < _TOLERANCE:
-            yield Estimate(*messages.parameters)
-            return
-        if not np.isfinite(change):
-            message = f"The messages diverged in round {number}. {_ADVICE}"
-        elif number >= deadline:
-            message = f"The messages had not settled after {number:,} rounds. {_ADVICE}"
-        else:
-            message = f"Round {number}: the messages changed by {change:.1e}."
-        yield Estimate(*messages.parameters, "not-converged", message)
-        if number >= deadline or not np.isfinite(change):
-            return
+    """Rounds until nothing changes by 1e-11. If they fail, they start again with shorter steps."""
+    number = 0
+    for pace in _PACES:
+        messages, record, waited = _Messages(data, pace), np.inf, 0
+        while waited < _PATIENCE:
+            change, number = messages.exchange(), number + 1
+            if change < _TOLERANCE:
+                yield Estimate(*messages.parameters)
+                return
+            if not np.isfinite(change):
+                break
+            record, waited = (change, 0) if change < record / 2 else (record, waited + 1)
+            progress = f"Round {number}, damped by {pace}: the messages changed by {change:.1e}."
+            yield Estimate(*messages.parameters, "not-converged", progress)
+    outcome = "had not settled" if np.isfinite(change) else "diverged"
+    message = f"The messages {outcome} after {number:,} rounds. Try bethe+dm, their fixed point."
+    yield Estimate(*messages.parameters, "not-converged", message)
 
 
 class _Messages:
     """All messages, starting from zero, and the (J, h, Λ) that they imply."""
 
-    def __init__(self, data: Moments) -> None:
+    def __init__(self, data: Moments, pace: float) -> None:
+        self.pace = pace
         n, self.m, self.C, self.L = data.n, data.m, data.C, data.C.diagonal()
         self.M, self.eta = np.zeros((n, n)), np.zeros((n, n, n))
         self.spare = np.empty_like(self.eta)
@@ -95,7 +93,7 @@ class _Messages:
         np.fill_diagonal(residual, 0)
         f += residual.T / own
         wanted = 2 * f / (room + np.sqrt(room * room + 4 * (f * x) ** 2))
-        new_J = np.arctanh(0.5 * t + 0.25 * (wanted + wanted.T))
+        new_J = np.arctanh(t + self.pace * (0.5 * (wanted + wanted.T) - t))
         new_h = alone - M.sum(axis=0) + Lambda * m
 
         changes = new_J - J, new_h - h, M - self.M, residual
