@@ -53,7 +53,7 @@ class SteadyLimit:
 def _bulk(values: Array, share: float = 0.95) -> float:
     """The largest magnitude, unless that is far beyond most of the others."""
     sizes = np.sort(np.abs(values[np.isfinite(values)]))
-    return float(min(sizes[-1], 2.5 * sizes[int(share * (len(sizes) - 1))])) if sizes.size else 0.0
+    return float(min(sizes[-1], 4 * sizes[int(share * (len(sizes) - 1))])) if sizes.size else 0.0
 
 
 class _PointChart(Chart):

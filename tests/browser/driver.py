@@ -26,9 +26,9 @@ _PLOT = """(name) => {
   }
 }"""
 _SHEETS = "[...Bokeh.index.all_views()].map((view) => view.sheet).filter(Boolean)"
-_SETTLED = f"""() => {{
+_SETTLED = f"""(signs) => {{
   const sheets = window.Bokeh?.index?.roots[0] ? {_SHEETS} : []
-  const busy = (sheet) => sheet.out || sheet.outbox.length || sheet.all(".dim, progress, .working")
+  const busy = (sheet) => sheet.out || sheet.outbox.length || sheet.all(signs)
     .some((element) => element.checkVisibility())
   const holders = sheets.filter((sheet) => sheet.root.querySelector(".tab"))
   return holders.length > 0 && !sheets.some(busy) && Bokeh.index.roots[0].is_idle
@@ -81,7 +81,9 @@ def launch(playwright):
 class Visitor:
     """One browser tab. `problems` collects console errors and requests to any other host."""
 
-    def __init__(self, browser, url, size=(1366, 768), **options):
+    def __init__(self, browser, url, size=(1366, 768), sweeps=True, **options):
+        """Without `sweeps`, nothing waits for curves to fill in."""
+        self._signs = ".dim, progress, .working" if sweeps else ".working"
         viewport = {"width": size[0], "height": size[1]}
         self.context = browser.new_context(viewport=viewport, **options)
         self.page = page = self.context.new_page()
@@ -99,7 +101,7 @@ class Visitor:
     def settle(self):
         """Wait until nothing is on its way, dimmed, or showing progress."""
         for _ in range(2):  # one answer may set off another
-            self.page.wait_for_function(_SETTLED, polling=50)
+            self.page.wait_for_function(_SETTLED, arg=self._signs, polling=50)
             self.page.wait_for_timeout(120)
         return self
 

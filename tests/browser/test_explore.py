@@ -48,7 +48,7 @@ def test_the_opening_view_has_six_plots_in_view_and_the_engines_numbers(visit):
 
 
 def test_each_control_moves_the_plots_and_the_link_restores_them(visit):
-    visitor, state = visit(), {}
+    visitor, state = visit(sweeps=False), {}
 
     def check(**changes):
         state.update(changes)
@@ -83,7 +83,7 @@ def test_each_control_moves_the_plots_and_the_link_restores_them(visit):
     check(distribution="binary", mean=0.05, field_sigma=0.3, scale_by_degree=True)
     visitor.click("data", "samples").type("samples", "2e3")
     check(samples=2000)
-    assert_shows(visit(urlsplit(visitor.page.url).query), **state)
+    assert_shows(visit(urlsplit(visitor.page.url).query, sweeps=False), **state)
 
 
 def test_residuals_and_signed_lambda(visit):

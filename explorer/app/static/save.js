@@ -5,12 +5,13 @@ const FONT = "Helvetica, Arial, sans-serif"
 
 /** A copy of the plot, drawn outside the page so that the page's theme does not reach it. */
 async function vectors(view) {
-  const copy = view.model.clone()
+  const {Serializer} = Bokeh.require("core/serialization")
+  const roots = [new Serializer().encode(view.model)]
+  const paper = Bokeh.require("document").Document.from_json({version: Bokeh.version, roots})
+  const [copy] = paper.roots()
   const square = view.model.tags[0]?.square
   copy.setv({output_backend: "svg", sizing_mode: "fixed", width: square ? HEIGHT + 80 : WIDTH, height: HEIGHT})
   window.isingExplorer.resizeMarks(copy, 1 / (view.model.enlarged ?? 1))
-  const paper = new (Bokeh.require("document").Document)()
-  paper.add_root(copy)
   const host = document.body.appendChild(document.createElement("div"))
   host.style = "position: fixed; left: -9999px; top: 0"
   const views = await Bokeh.require("embed/standalone").add_document_standalone(paper, host)
