@@ -24,7 +24,7 @@ TABLES = {
     "disagree/agree": (200_000, 10, ("disagree", "agree"), 0.5, False),
     "0/1 and an identifier": (500_000, 8, ("0", "1"), 0.5, True),
 }
-LIBRARIES = {"plm": "numpy, click", "bethe+dm": "numpy, click"}
+LIBRARIES = "numpy, click, charset_normalizer"
 
 
 def rows() -> Iterator[Row]:
@@ -47,16 +47,18 @@ def _reading(path: Path) -> Iterator[Row]:
 
 
 def _command(out: Path) -> Iterator[Row]:
-    run = partial(subprocess.run, check=True, capture_output=True)
+    # Both sides run from bytecode, as they do once installed.
+    cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(out.with_name("cache"))}
+    run = partial(subprocess.run, check=True, capture_output=True, env=os.environ | cached)
     command = Path(sys.executable).with_name("ising-explorer")
-    for method, libraries in LIBRARIES.items():
+    for method in ("plm", "bethe+dm"):
         ours, theirs = best_times(
             partial(run, [command, "fit", SURVEY, "--method", method, "--out", out]),
-            partial(run, [sys.executable, "-c", f"import {libraries}"]),
-            budget=2.5,
+            partial(run, [sys.executable, "-c", f"import {LIBRARIES}"]),
+            budget=4,
         )
         what = f"`fit --method {method}` on 600 × 8, whole command"
-        yield Row(what, ours, f"import {libraries}", theirs, within=1.5, through="Command")
+        yield Row(what, ours, f"import {LIBRARIES}", theirs, within=1.5, through="Command")
 
 
 def _retina(path: Path) -> Row:

@@ -176,7 +176,9 @@ class Samples:
         if not _is_plain(matrix):
             frame = is_frame(matrix)
             table = frame_table(matrix) if frame else array_table(*encoded(matrix))
-            options = Options(names=names, counts=None if counts is None else False)
+            options = Options(
+                names=names, counts=None if counts is None else False, keep_constant=True
+            )
             try:
                 decoded = decode(table, options, weights, roles=frame)
             except Question as error:

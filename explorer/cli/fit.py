@@ -1,5 +1,6 @@
 """`ising-explorer fit`: from a file of data to couplings and fields."""
 
+import gc
 import shlex
 import sys
 from collections.abc import Mapping
@@ -73,6 +74,7 @@ def fit(
     from explorer.files.saving import checked_target, save
     from explorer.inverse.inference import infer
 
+    gc.freeze()  # searching the libraries for garbage would take longer than a small fit
     convention = checked_convention(convention)
     tuning = {name: options.pop(name) for name in ("l1", "l2", "order", "couplings")}
     keys = list(dict.fromkeys(_items(methods)))

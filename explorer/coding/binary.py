@@ -62,7 +62,11 @@ class Coder:
             raise self._third_value(column)
         low, high = ordered(column.values) if len(column.values) == 2 else self._completed(column)
         levels = column.values.get(low, spelled(low)), column.values.get(high, spelled(high))
-        return Binary(column.where(high), column.where(None), levels)
+        up, missing = column.where(high), column.where(None)
+        if len(column.values) == 1 and not self.options.keep_constant:
+            # It will be left out, so its gaps must not cost any rows.
+            up, missing = np.full_like(up, up.any()), np.zeros_like(up)
+        return Binary(up, missing, levels)
 
     def _is_measurement(self, column: Column) -> bool:
         binary = any(column.values.keys() <= pair for pair in NUMBER_PAIRS[:2])
@@ -161,9 +165,11 @@ class Coder:
             ways.append((f"Treat {text[:60]!r} as missing", {"missing": _plainest(missing)}))
         if column.numbers is not None and column.varied:
             scope, which = ("*", "such columns") if len(varied) > 1 else (name, "it")
-            for cut in ("median", "mean"):
+            least = float(np.nanmin(column.numbers))
+            for cut in ("median", "mean", least):
+                where = f"at the {cut}" if isinstance(cut, str) else f"above {least:g}"
                 threshold = _plainest(by_column(options.threshold) | {scope: cut})
-                ways.append((f"Threshold {which} at the {cut}", {"threshold": threshold}))
+                ways.append((f"Threshold {which} {where}", {"threshold": threshold}))
         elif len(common) <= 5:
             high = spelled(max(common, key=leaning))
             positive = by_column(options.positive) | {name: high}

@@ -12,7 +12,7 @@ from explorer.coding.values import Value, meaning, spelled, tidy
 from explorer.errors import InputError
 
 Mask = NDArray[np.bool_]
-Labels = Sequence[str] | None
+Labels = Sequence[str] | np.ndarray | None
 
 
 def transposed(matrix: np.ndarray) -> np.ndarray:
@@ -58,7 +58,7 @@ class Column:
         low, high = self.cells.min(), self.cells.max()
         if ((self.cells == low) | (self.cells == high)).all():
             return np.array([low] if low == high else [low, high])
-        return np.unique(self.cells)
+        return np.unique(self.cells, return_counts=True)[0]  # without counts, it imports numpy.ma
 
     def text(self, cell: Any) -> str:
         """A cell as the user wrote it."""

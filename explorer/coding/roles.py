@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.coding.columns import Column, Table
+from explorer.coding.columns import Column, Mask, Table
 from explorer.coding.questions import Question
 from explorer.coding.values import NUMBER_PAIRS, USUAL_VALUES, folded, meaning
 from explorer.errors import InputError
@@ -37,16 +37,18 @@ def is_identifier(column: Column, first: bool, named: bool) -> bool:
         return False
     if _OFTEN_ID.fullmatch(name) and len(top.distinct) > rows / 2:
         return True
-    if len(top.distinct) < rows or (name in _OFTEN_COUNT and not first):
+    if len(top.distinct) < 0.95 * rows or (name in _OFTEN_COUNT and not first):
         return False
     if top.numbers is None:
-        words = [value for value in map(top.value, top.distinct) if isinstance(value, str)]
+        words = [value for value in top.meanings if isinstance(value, str)]
         return len(words) > rows / 2 and USUAL_VALUES.isdisjoint(words) and (first or rows >= 8)
     if (np.diff(top.numbers) == 1).all():
-        return first or rows >= 8
-    if not first or rows < 8 or name in _OFTEN_COUNT:
+        return rows >= (4 if first else 8)
+    if not first or rows < 8 or len(top.distinct) < rows or name in _OFTEN_COUNT | _SOMETIMES_COUNT:
         return False
-    return bool(np.ptp(top.numbers) == rows - 1 or ((np.diff(top.numbers) > 0).all() and rows > 32))
+    shuffled, rising = np.ptp(top.numbers) == rows - 1, (np.diff(top.numbers) > 0).all()
+    codes = named and _first_bad_count(top.numbers) is None
+    return bool(shuffled or (rising and rows > 32) or (codes and rows >= 200))
 
 
 def checked_counts(counts: Any, rows: int) -> NDArray[np.int64]:
@@ -111,7 +113,7 @@ def find_counts(columns: Sequence[Column]) -> tuple[Column | None, bool]:
 
 
 def _resembles_counts(column: Column, others: Sequence[Column]) -> bool:
-    if len(column.values) < 2 or frozenset(column.values) == {0, 1}:
+    if column.values.keys() <= {0, 1} or column.values.keys() == {2}:
         return False
     if (numbers := column.numbers) is None or _first_bad_count(numbers) is not None:
         return False
@@ -124,9 +126,14 @@ def _resembles_counts(column: Column, others: Sequence[Column]) -> bool:
 def _is_histogram(column: Column, others: Sequence[Column]) -> bool:
     """Whether chance would have repeated some rows, or else most rows were seen just once."""
     rows = len(column.cells)
-    p = np.array([np.mean(other.cells == other.cells[0]) for other in others])
+    p = np.array([_split(other).mean() for other in others])
     repeats = rows * (rows - 1) / 2 * np.prod(p**2 + (1 - p) ** 2)
     return bool(repeats > 1.4 or (column.where(1.0).mean() > 0.5 and not column.where(0.0).any()))
+
+
+def _split(column: Column) -> Mask:
+    """The rows with one of a column's two values, whichever."""
+    return column.where(next(iter(column.values), None))
 
 
 def _all_distinct(columns: Sequence[Column]) -> bool:
@@ -134,6 +141,6 @@ def _all_distinct(columns: Sequence[Column]) -> bool:
         return False
     if len(columns[0].cells) > 2 ** len(columns):  # spares a long recording the sort
         return False
-    bits = np.packbits([column.cells == column.cells[0] for column in columns], axis=0)
+    bits = np.packbits(list(map(_split, columns)), axis=0)
     rows = np.ascontiguousarray(bits.T).view(f"V{len(bits)}")
-    return len(np.unique(rows)) == len(rows)
+    return len(set(rows.ravel().tolist())) == len(rows)

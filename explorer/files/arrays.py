@@ -1,9 +1,7 @@
-"""The arrays in .npy, .npz and .mat files: their shapes first, their contents on request."""
+"""The arrays in .npy, .npz and HDF5 files: their shapes first, their contents on request."""
 
 import io
 import math
-import struct
-import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import IO, Any, NamedTuple
@@ -45,45 +43,7 @@ def npz_arrays(packed: Any, limits: Limits) -> dict[str, Stored]:
     }
 
 
-def mat_arrays(content: bytes, limits: Limits) -> dict[str, Stored]:
-    """The arrays of a MATLAB 5 file."""
-    from scipy.io import loadmat, whosmat
-
-    _check_unpacked(content, limits)
-
-    def load(name: str) -> np.ndarray:
-        array = loadmat(io.BytesIO(content), variable_names=[name], spmatrix=False)[name]
-        if hasattr(array, "toarray"):
-            return _dense(array, limits)
-        if array.dtype == object:  # a cell array, of use only as names
-            return np.array(["".join(map(str, np.ravel(cell))) for cell in array.ravel()])
-        return array
-
-    return {
-        name: Stored(shape, partial(load, name))
-        for name, shape, kind in whosmat(io.BytesIO(content))
-        if kind not in ("struct", "object", "function", "opaque", "unknown")
-        and (kind != "cell" or (name == "names" and math.prod(shape) <= limits.variables))
-    }
-
-
-def _check_unpacked(content: bytes, limits: Limits) -> None:
-    """MATLAB stores small whole doubles as bytes, so only unpacking tells a variable's size."""
-    order = "<" if content[126:128] == b"IM" else ">"
-    start, size = 128, 0
-    while start + 8 <= len(content):
-        kind, length = struct.unpack_from(f"{order}II", content, start)
-        start += 8
-        if kind == 15:  # miCOMPRESSED
-            stream, element = zlib.decompressobj(), memoryview(content)[start : start + length]
-            for k in range(0, len(element), 2**12):
-                size += len(stream.decompress(element[k : k + 2**12]))
-                limits.check_size(size, "the unpacked file")
-        start += length
-
-
-def _dense(matrix: Any, limits: Limits) -> np.ndarray:
-    matrix = matrix.tocsc()
+def dense(matrix: Any, limits: Limits) -> np.ndarray:
     matrix.check_format()  # SciPy writes wherever a damaged index points
     if np.isin(matrix.data, (-1, 0, 1)).all():
         matrix = matrix.astype(np.int8)
@@ -109,7 +69,7 @@ def hdf5_arrays(content: bytes, limits: Limits) -> dict[str, Stored]:
         from scipy.sparse import csc_array
 
         parts = tuple(fetch(datasets[f"{name}/{part}"]) for part in ("data", "ir", "jc"))
-        return _dense(csc_array(parts, shape), limits)
+        return dense(csc_array(parts, shape), limits)
 
     datasets: dict[str, Any] = {}
     file = h5py.File(io.BytesIO(content), "r")

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from explorer.coding.questions import plural
-from explorer.coding.values import USUAL_VALUES, Value, meaning
+from explorer.coding.questions import plural, some
+from explorer.coding.values import USUAL_PAIRS, USUAL_VALUES, Value, meaning
 from explorer.errors import InputError
 from explorer.files.grid import Grid
 
@@ -19,19 +19,31 @@ _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)\b",
 Row = Sequence[Value | None]
 
 
-def trimmed(grid: Grid) -> Grid:
-    """Without its empty rows and columns."""
-    if grid.labels is None:
-        return grid
-    blank = np.fromiter((not label.strip() for label in grid.labels), bool, len(grid.labels))
-    if not blank.any():
-        return grid
-    empty = blank[grid.cells]
-    if empty.all():
+def data_of(
+    grid: Grid, header: bool | None, keep_empty_rows: bool, notes: list[str]
+) -> tuple[list[str] | None, Grid]:
+    """The names and rows of a text or a sheet. Among tick boxes, an empty row is an answer."""
+    grid, empty = _without_empty_columns(grid)
+    filled = grid.rows(np.delete(np.arange(len(grid.cells)), empty)) if len(empty) else grid
+    names, data = split_header(filled, header, notes)
+    if keep_empty_rows and grid.lines is not None:
+        data = grid.rows((grid.lines >= data.line(0)) & (grid.lines <= data.line(-1)))
+    return names, data
+
+
+def _without_empty_columns(grid: Grid) -> tuple[Grid, np.ndarray]:
+    """Also returns which rows are empty."""
+    labels = np.asarray(grid.labels, "T")
+    blank = (labels == "") | (labels == '""') | np.strings.isspace(labels)
+    # A row or column is empty only if its first cell is.
+    rows, starts = (np.flatnonzero(blank[edge]) for edge in (grid.cells[:, 0], grid.cells[0]))
+    rows = rows[blank[grid.cells[rows]].all(axis=1)]
+    columns = [k for k in starts if blank[grid.cells[-1, k]] and blank[grid.cells[:, k]].all()]
+    if len(rows) == len(grid.cells):
         raise InputError("the table is empty")
-    if (unused := empty.all(axis=0)).any():
-        grid = replace(grid, cells=grid.cells[:, ~unused])
-    return grid.rows(~unused) if (unused := empty.all(axis=1)).any() else grid
+    if columns:
+        grid = replace(grid, cells=np.delete(grid.cells, columns, axis=1))
+    return grid, rows
 
 
 def split_header(
@@ -53,6 +65,8 @@ def split_header(
     if names is None and header is None and len(grid.caption) == grid.cells.shape[1] > 1:
         names = grid.caption
         notes.append("Took the names from the comment above the table.")
+    if names and header is None and _mostly_numbers(list(map(meaning, names[:_BREADTH]))):
+        notes.append(f"Took the numbers above the data as names: {some(names[:_BREADTH])}.")
     end = len(grid.cells)
     while end > max(start + 1, len(grid.cells) - 20) and body.is_footer(end - 1):
         end -= 1
@@ -75,18 +89,16 @@ class _Body:
         self.grid = grid
         top = min(len(grid.cells) // 2, _DEPTH)
         sample = grid.cells[top : top + 300, :_BREADTH]
-        seen = [Counter(meaning(grid.text(cell)) for cell in column) for column in sample.T]
+        known = {cell: meaning(grid.text(cell)) for cell in set(sample.ravel().tolist())}
+        seen = [Counter(map(known.get, column)) for column in sample.T.tolist()]
         for values in seen:
             del values[None]
         self.numeric = [k for k, values in enumerate(seen) if _mostly_numbers(values)]
-        self.few = [
-            k
-            for k, values in enumerate(seen)
-            if 0 < len(values) <= 3
-            and (k not in self.numeric or len(values) < len(sample) or set(values) <= USUAL_VALUES)
-        ]
+        self.few = [k for k, values in enumerate(seen) if _is_few(values, len(sample))]
         totals = sum((seen[k] for k in self.few), Counter())
         self.familiar = {value for value in totals if totals[value] > 1 or len(sample) < 4}
+        # A rare value may be missing from the sample, though its opposite is there.
+        self.likely = self.familiar.union(*(pair for pair in USUAL_PAIRS if totals.keys() & pair))
         # Among measurements, any number is at home.
         self.measured = (2 * len(self.few) <= len(seen) and bool(self.numeric)) or len(seen) == 1
 
@@ -101,7 +113,7 @@ class _Body:
         votes = [
             isinstance(row[i], float)
             if i in self.numeric and (self.measured or len(set(row)) < len(row))
-            else row[i] in self.familiar or row[i] in USUAL_VALUES
+            else row[i] in self.likely
             for i in {*self.few, *self.numeric * self.measured}
             if row[i] is not None
         ]
@@ -133,6 +145,13 @@ class _Body:
         if _SUMMARY.match(first) and value not in USUAL_VALUES:
             return True
         return remark and not any(meaning(text) in self.familiar for text in rest)
+
+
+def _is_few(values: Collection[Value | None], rows: int) -> bool:
+    """Whether a column's values are categories, rather than measurements or identifiers."""
+    if not _mostly_numbers(values):
+        return 0 < len(values) <= max(3, rows / 4)
+    return len(values) <= 3 and (len(values) < rows or USUAL_VALUES.issuperset(values))
 
 
 def _are_words(texts: list[str]) -> bool:

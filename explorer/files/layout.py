@@ -8,7 +8,7 @@ import numpy as np
 
 from explorer.coding.columns import encoded
 from explorer.coding.questions import Question, plural
-from explorer.coding.values import meaning
+from explorer.coding.values import USUAL_VALUES, meaning
 from explorer.errors import InputError, whole
 from explorer.files.grid import Grid
 from explorer.files.header import split_header
@@ -16,6 +16,7 @@ from explorer.files.limits import Limits
 
 Names = list[str] | None
 _BITS = re.compile(r"[01]{2,}|[+-]{2,}")
+_MOMENT = re.compile(r"(t|time|bin|trial|sample)?[ _]?[\d.]+", re.IGNORECASE)
 _AXES = {"rows": 0, "columns": 1}
 
 
@@ -68,6 +69,15 @@ def array_grid(array: np.ndarray, axis: int, notes: list[str]) -> Grid:
     return Grid(*encoded(array.transpose(axis, *others).reshape(array.shape[axis], -1).T))
 
 
+def check_not_prose(data: Grid) -> None:
+    """Any two lines of words have two values in each column, and would pass for samples."""
+    if len(data.cells) <= 2:
+        values = [meaning(data.text(cell)) for cell in data.cells[:, :100].flat]
+        words = {value for value in values if isinstance(value, str)} - USUAL_VALUES
+        if 2 * len(words) > len(values):
+            raise InputError(f"this is no table of binary values: it has {data.row(0)[0][:60]!r}")
+
+
 def upright(
     names: Names, data: Grid, axis: Any, header: bool | None, notes: list[str]
 ) -> tuple[Names, Grid]:
@@ -77,7 +87,7 @@ def upright(
     if axis is None and columns > rows:
         if names is None or (_are_numbered(names) and _starts_with_names(data)):
             turned = array_axis((rows, columns), None, notes) == 0
-        elif _are_numbered(names) and columns >= max(10 * rows, 100):
+        elif all(map(_MOMENT.fullmatch, names[1:100])) and columns >= max(10 * rows, 100):
             raise _which_way(rows, columns)
     if not turned:
         return names, data
@@ -110,7 +120,7 @@ def with_bits_apart(names: Names, data: Grid, limits: Limits) -> tuple[Names, Gr
         return names, data
     k = int(np.argmax(shares))
     used, order = np.unique(data.cells[:, k], return_inverse=True)
-    strings = [data.labels[cell].strip() for cell in used.tolist()]
+    strings = [data.labels[cell].strip(' \t"') for cell in used.tolist()]
     length = int(np.median([len(text) for text in sample[k]]))
     limits.check_shape((len(order), length))
     if wrong := [i for i, text in enumerate(strings) if len(text) != length or not text.isascii()]:

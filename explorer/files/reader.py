@@ -19,8 +19,9 @@ from explorer.data import Data, Moments, Samples, as_matrix
 from explorer.errors import InputError, choice
 from explorer.files import arrays, layout, moments, sources
 from explorer.files.grid import Grid
-from explorer.files.header import split_header, trimmed
+from explorer.files.header import data_of
 from explorer.files.limits import LIMITS, Limits
+from explorer.files.matlab import mat_arrays
 from explorer.files.text import text_grid
 from explorer.files.workbooks import sheet_grid
 
@@ -124,7 +125,7 @@ class _Reading:
                 return self.stored(arrays.hdf5_arrays(content, self.limits))
         if content.startswith(arrays.MATLAB) and content[126:128] in (b"IM", b"MI"):
             with sources.parsing("MATLAB file"):
-                return self.stored(arrays.mat_arrays(content, self.limits))
+                return self.stored(mat_arrays(content, self.limits))
         return self.text(sources.decoded(content, self.encoding, self.notes), name.lower())
 
     def text(self, text: str, name: str) -> Table | Moments:
@@ -136,10 +137,11 @@ class _Reading:
             if not {"m", "C"} <= entries.keys():
                 raise InputError('a JSON file of data holds the moments "m" and "C"')
             return moments.named_moments(entries)
-        return self.grid(text_grid(text, self.separator, self.limits, self.notes))
+        return self.grid(text_grid(text, self.separator, self.check_table, self.notes))
 
     def grid(self, grid: Grid) -> Table | Moments:
-        names, data = split_header(trimmed(grid), self.header, self.notes)
+        names, data = data_of(grid, self.header, self.options.positive is not None, self.notes)
+        layout.check_not_prose(data)
         if (found := moments.grid_moments(data, names)) is not None:
             return found
         names, data = layout.with_bits_apart(names, data, self.limits)
@@ -149,6 +151,10 @@ class _Reading:
         if self.array is None and {"m", "C"} <= found.keys():
             check_variables(max(found["C"].shape, default=1), self.limits.variables)
             return moments.named_moments({k: found[k].load() for k in moments.KEYS if k in found})
+        if not found:
+            raise InputError(
+                "the file holds no array of numbers (a struct or a cell does not count)"
+            )
         sides = {name: sum(side > 1 for side in entry.shape) for name, entry in found.items()}
         keys = [key for key in found if sides[key] > 1 or key == self.array] or list(found)
         labels = [f"{key} ({' × '.join(map(str, found[key].shape))})" for key in keys]
@@ -185,6 +191,10 @@ class _Reading:
         grid = layout.array_grid(stored.load(), axis, self.notes)
         names, grid = layout.with_bits_apart(None, grid, self.limits)
         return self.table(names, grid)
+
+    def check_table(self, rows: int, columns: int) -> None:
+        self.limits.check_shape((rows, columns))
+        self.check_width(min(rows, columns))
 
     def check_width(self, columns: int) -> None:
         """A file may be wider than the limit, within reason, if only some variables are wanted."""

@@ -1,13 +1,14 @@
 """Delimited or space-aligned text to a grid.
 
-NumPy's parser takes each regular block of lines, and the few texts that fill most cells are
-recognised by comparing bytes, so no Python runs per cell. The csv module takes irregular blocks.
+Regular blocks of lines are taken as arrays of bytes, so that no Python runs per cell. The csv
+module takes the others.
 """
 
 import csv
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, count, filterfalse, islice
 from typing import Any
 
@@ -15,24 +16,27 @@ import numpy as np
 
 from explorer.coding.questions import plural
 from explorer.errors import InputError
+from explorer.files.cells import Cells, Irregular
 from explorer.files.grid import Grid
-from explorer.files.limits import Limits
 from explorer.files.sources import parsing
 
 _SEPARATORS = ["\t", ";", "|", ","]  # in order of preference: a comma may be a decimal mark
-_BLOCK = 2**18
+_BLOCK = 2**17
+_SNIFFED = 2**14
+_INDEXED = 4000  # enough to tell whether a column repeats itself
 _COMMENT = re.compile(r"\s*(#|%|//)(?!N/A|NULL|DIV|VALUE|REF|NUM|NAME)[#%/ ]*")
 
 
-def text_grid(text: str, separator: str | None, limits: Limits, notes: list[str]) -> Grid:
+def text_grid(
+    text: str, separator: str | None, check: Callable[[int, int], None], notes: list[str]
+) -> Grid:
+    """`check` is shown the number of lines and of columns, before they take any memory."""
     head, comments = _head(text)
-    typical = head[len(head) // 2 : len(head) * 3 // 4 + 1]
-    separator = _checked(separator) if separator else _sniffed(typical)
-    limits.check_shape((text.count("\n"), min(len(line.split(separator)) for line in typical)))
+    typical = head[len(head) // 4 :: 1 + len(head) // 16]
+    separator = _checked(separator) if separator else _commonest(map(_sniffed, typical))
     with parsing("table"):
-        widths = Counter(len(_split([line], separator)[0]) for line in typical)
-        width = max(widths, key=lambda width: (widths[width], width))
-        limits.check_shape((text.count("\n"), width))
+        width = _commonest(_width(line, separator) for line in typical)
+        check(text.count("\n") + 1, width)
         parser = _Parser(separator, width, comments)
         grid = parser.grid(text)
     if parser.skipped:
@@ -51,23 +55,40 @@ def _head(text: str) -> tuple[list[str], bool]:
     return head, True
 
 
+def _commonest(items: Iterable[Any]) -> Any:
+    """Ties go to the later item, which is further from any title."""
+    return Counter(reversed(list(items))).most_common(1)[0][0]
+
+
 def _checked(separator: Any) -> str | None:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(separator), separator)
-    if not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n':
-        raise InputError(f"separator must be one character, 'tab' or 'space', not {separator!r}")
+    if (
+        not isinstance(separator, str)
+        or len(separator) != 1
+        or not separator.isascii()
+        or separator in '"\r\n'
+    ):
+        raise InputError(
+            f"separator must be one ASCII character, 'tab' or 'space', not {separator!r}"
+        )
     return None if separator == " " else separator
 
 
-def _sniffed(lines: Sequence[str]) -> str | None:
-    """The separator of typical lines, or None for runs of spaces."""
+def _sniffed(line: str) -> str | None:
+    """The separator of a line, or None for runs of spaces."""
     sniffer = csv.Sniffer()
     sniffer.preferred = _SEPARATORS
-    sample = "\n".join(lines[: max(1, 2**14 // len(lines[0]))])
     try:
-        unquoted = re.sub(r"\"[^\"]*\"|[\"']", "q", sample)
+        unquoted = re.sub(r"\"[^\"]*\"|[\"']", "q", line[:_SNIFFED])
         return sniffer.sniff(unquoted, "".join(_SEPARATORS)).delimiter
     except csv.Error:
         return None
+
+
+def _width(line: str, separator: str | None) -> int:
+    if separator is None or '"' in line:
+        return len(_split([line], separator)[0])
+    return line.count(separator) + 1
 
 
 def _blocks(text: str) -> Iterator[str]:
@@ -75,7 +96,7 @@ def _blocks(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = text.find("\n", start + _BLOCK)
-        if end > 0 and text.count('"', start, end) % 2:
+        if text.find('"', start, end) >= 0 and text.count('"', start, end) % 2 and end > 0:
             end = text.find("\n", max(text.find('"', end, end + _BLOCK), end))
         end = len(text) if end < 0 else end
         yield text[start:end]
@@ -99,24 +120,38 @@ class _Parser:
         self.ragged: dict[int, int] = {}
         self.caption: list[str] = []
         self.skipped = 0
+        self.unindexed: list[np.ndarray] = []
+        self.last = 0
 
     def grid(self, text: str) -> Grid:
         blocks, places, first = [], [], 1
         for block in _blocks(text):
-            lines = block.split("\n")
-            numbers = np.arange(first, first + len(lines))
-            first += len(lines)
-            if not all(map(str.strip, lines)) or any(mark in block for mark in "#%/"):
-                lines, numbers = self._without_comments(lines, numbers)
-            if lines:
-                cells, found = self._parsed(lines, numbers)
-                blocks.append(cells.astype(np.min_scalar_type(len(self.index))))
-                places.append(found)
-        cells, labels = np.concatenate(blocks), list(self.index)
-        spaced = self.separator is None
+            if found := self._parsed(block, first):
+                blocks.append(found[0].astype(self._code_type(), copy=False))
+                places.append(found[1])
+            first += block.count("\n") + 1
+        unindexed = [texts[::-1] for texts in reversed(self.unindexed)]
+        labels = np.concatenate([np.array(list(self.index), "T"), *unindexed])
+        cells, spaced = np.concatenate(blocks), self.separator is None
         return Grid(cells, labels, np.concatenate(places), self.ragged, self.caption, spaced)
 
-    def _without_comments(self, lines: list[str], numbers: np.ndarray) -> tuple[list[str], Any]:
+    def _parsed(self, block: str, first: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """The codes of a block that starts at line `first`, and the line of each row."""
+        if not any(mark[0] in block and mark in block for mark in ("#", "%", "//")):
+            with suppress(Irregular):
+                codes = self._regular(block.rstrip("\n"))
+                return codes, np.arange(first, first + len(codes))
+        lines, numbers = self._without_comments(block.split("\n"), first)
+        if not lines:
+            return None
+        with suppress(Irregular):
+            return self._regular("\n".join(lines)), numbers
+        return self._irregular(lines, numbers)
+
+    def _code_type(self) -> np.dtype:
+        return np.min_scalar_type(min(-len(self.index), self.last))
+
+    def _without_comments(self, lines: list[str], first: int) -> tuple[list[str], np.ndarray]:
         kept: list[int] = []
         for k, line in enumerate(lines):
             if self.comments and (mark := _COMMENT.match(line)):
@@ -125,39 +160,29 @@ class _Parser:
                     self.caption = _split([line[mark.end() :][:_BLOCK]], self.separator)[0]
             elif line.strip():
                 kept.append(k)
-        return [lines[k] for k in kept], numbers[kept]
+        return [lines[k] for k in kept], first + np.array(kept, int)
 
-    def _parsed(self, lines: list[str], numbers: np.ndarray) -> tuple[np.ndarray, Any]:
-        try:
-            return self._regular(lines), numbers
-        except ValueError:
-            return self._irregular(lines, numbers)
-
-    def _load(self, lines: Sequence[str], dtype: Any, columns: Any = None) -> np.ndarray:
-        options: dict[str, Any] = {"comments": None, "quotechar": '"', "ndmin": 2}
-        return np.loadtxt(lines, dtype, delimiter=self.separator, usecols=columns, **options)
-
-    def _regular(self, lines: list[str]) -> np.ndarray:
-        sample = self._load(lines[: 2 + 500 // self.width], object).ravel()[:2000]
-        seen = Counter(text for text in sample if len(text) < 32 and text.isascii())
-        common = [text for text, times in seen.most_common(16) if times > 1] or [""]
-        words = max(map(len, common)) // 8 + 1  # a longer text differs in the spare byte
-        cells = self._load(lines, f"S{8 * words}")
-        if cells.shape != (len(lines), self.width):
-            raise ValueError("the lines are not rows of the table's width")
-        keys = cells.view(np.uint64).reshape(*cells.shape, words)
-        ranks = np.zeros(cells.shape, np.uint8)
-        for rank, text in enumerate(common, 1):
-            key = np.array([text], cells.dtype).view(np.uint64)
-            equal = keys[..., 0] == key[0]
-            for k in range(1, len(text) // 8 + 1):
-                equal &= keys[..., k] == key[k]
-            np.maximum(ranks, equal * np.uint8(rank), out=ranks)
-        codes = np.array([0, *(self.index[text] for text in common)], np.uint32).take(ranks)
-        if not ranks.all():
-            rare = np.flatnonzero(~ranks.all(axis=0))
-            codes[:, rare] = self._coded(self._load(lines, object, rare.tolist()))
+    def _regular(self, block: str) -> np.ndarray:
+        cells = Cells(block, self.separator, self.width)
+        common, ranks = cells.common()
+        known = [0, *(self.index[text] for text in common)]
+        codes = np.array(known, self._code_type()).take(ranks)
+        if len(rare := np.flatnonzero(ranks == 0)):
+            found = self._rare(cells.texts(rare))
+            codes = codes.astype(self._code_type(), copy=False)
+            codes.put(rare, found)
         return codes
+
+    def _rare(self, texts: np.ndarray) -> np.ndarray:
+        """Texts that never repeat, such as identifiers, are not worth looking up.
+
+        They go at the end of the labels, last first, and have negative codes.
+        """
+        if len(self.index) < _INDEXED or len(set(texts[:200].tolist())) < 200:
+            return self._coded(texts)
+        self.unindexed.append(texts)
+        self.last -= len(texts)
+        return np.arange(self.last + len(texts) - 1, self.last - 1, -1)
 
     def _irregular(self, lines: list[str], numbers: np.ndarray) -> tuple[np.ndarray, Any]:
         reader = _reader(lines, self.separator)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,12 @@ def sheet_grid(content: bytes, packed: Any, sheet: str | None, limits: Limits) -
         limits.check_size(_SLOT * rows * columns, "the unpacked sheet")
     with parsing("workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        shapes = {name: _shape(book.get_sheet_by_name(name)) for name in book.sheet_names}
+        opened = partial(book.get_sheet_by_name, load_merged_cells=False)
+        shapes = {name: _shape(opened(name)) for name in book.sheet_names}
         tables = [name for name, shape in shapes.items() if min(shape) > 1 or name == sheet]
         names = tables or [name for name, shape in shapes.items() if min(shape)]
         sizes = [f"{name} ({shapes[name][0]:,} × {shapes[name][1]:,})" for name in names]
-        chosen = book.get_sheet_by_name(pick("sheet", sheet, names, sizes))
+        chosen = opened(pick("sheet", sheet, names, sizes))
         values = [list(map(_plain, row)) for row in chosen.to_python()]
         first = chosen.start[0] + 1 if chosen.start else 1
     cells, labels = encoded(np.array(values, object, ndmin=2))

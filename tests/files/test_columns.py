@@ -111,10 +111,14 @@ def test_zero_beside_spins_is_not_a_second_coding():
     assert answers(frame)["Treat '0' as missing"] == {"missing": ["0"]}
 
 
+def test_gaps_in_a_constant_column_cost_no_rows():
+    assert read(table(e=[None] * 9 + [1] * 191)).spins.shape == (200, 4)
+
+
 def test_tick_boxes():
     frame = table(("", "x"))
     data = read(frame, **answers(frame)["Empty means no"])
-    np.testing.assert_array_equal(data.spins, SPINS[BITS.any(axis=1)])
+    np.testing.assert_array_equal(data.spins, SPINS)
 
 
 @pytest.mark.parametrize(

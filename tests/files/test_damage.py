@@ -54,6 +54,18 @@ def test_damaged_files(k):
         check(damaged(content, rng), name=name)
 
 
+@pytest.mark.parametrize("form", ["mat", "sparse mat"])
+def test_every_tag_of_a_matlab_file(form):
+    content = dict(FILES)[form]
+    for at in [
+        *range(128, 200, 4),
+        *range(129, 200, 4),
+        *range(len(content) - 64, len(content), 4),
+    ]:
+        for byte in (b"\0", b"\x08", b"\x0e", b"\xc8"):
+            check(content[:at] + byte + content[at + 1 :])
+
+
 CELLS = st.sampled_from(["0", "1", "-1", "2", "", "?", "y", "n", "count", "id", "011", "inf", '"'])
 OPTIONS = {
     "header": st.booleans(),

@@ -145,9 +145,11 @@ def test_forms_without_names(form):
     np.testing.assert_array_equal(data.spins, SPINS)
 
 
-@pytest.mark.parametrize("header", ["0,1,2,3", "1,2,3,4", "101,205,17,1", "2001,2002,2004,2008"])
+@pytest.mark.parametrize(
+    "header", ["0,1,2,3", "1,2,3,4", "101,205,17,1", "2001,2002,2004,2008", "up,down,t,f"]
+)
 @pytest.mark.parametrize("pair", [("0", "1"), ("-1", "1"), ("1", "2"), ("n", "y")])
-def test_a_header_of_numbers(header, pair):
+def test_a_header_that_resembles_data(header, pair):
     data = read(text(header, rows(pair)))
     assert data.names == tuple(header.split(","))
     np.testing.assert_array_equal(data.spins, SPINS)
@@ -185,6 +187,9 @@ def test_a_long_file_agrees_with_pandas():
         (HEADER, "no rows"),
         (text(HEADER, rows()[:5], "0,1", rows()), "line 7 has 2 cells"),
         (text(HEADER, rows(), "0,1,1,1,0"), "line 122 has 5 cells"),
+        ("a,b,c\n1,0,1\n0,1,1,1\n1,1,0", "line 3 has 4 cells"),
+        ("1,0,1\n0,1,1\n1,1\n0,0,0", "line 3 has 2 cells"),
+        ("<html>\n<p>Gone</p>\n</html>", "no table"),
         (text(rows(separator=""), "011"), "line 121 has '011'"),
         (text("a,b", ["1,0"] * 9), "constant"),
         (text("a,b", ["1,?", "?,1", "0,?", "?,0"] * 3), "no row is complete"),
@@ -192,7 +197,7 @@ def test_a_long_file_agrees_with_pandas():
         (written(lambda file: np.save(file, BITS.astype(object))), "pickle"),
         (bytes(range(256)) * 9, "not clean text"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_refusals_name_the_cause(content, cause):
     with pytest.raises(ex.InputError, match=cause):
