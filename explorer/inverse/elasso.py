@@ -6,8 +6,10 @@ stays if both of its estimates are non-zero, as their mean. h is each regression
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.data import Patterns
 from explorer.inverse import conditional
@@ -19,10 +21,13 @@ from explorer.inverse.fit import Declined, Estimate
 from explorer.inverse.prior import HELD, named_pairs
 from explorer.model import Array
 
+Places = NDArray[np.intp]
+
 GAMMA = 0.25
 PATH = np.geomspace(1, 1e-4, 100)  # as shares of the least penalty that removes every coupling
 _TIE_BREAK = 1e-10  # a ridge that shares a coupling evenly where the lasso has many optima
-_DECADE = 25  # steps of the path
+_FIRST = (25, 49, 74, 99)  # the places on the path that are solved first, a factor of ten apart
+_BATCH = 2**21  # numbers in the Hessians of the regressions that are solved together
 
 
 def solve(data: Patterns) -> Estimate:
@@ -30,60 +35,73 @@ def solve(data: Patterns) -> Estimate:
         return conditional.solve(data, "logistic", joint=False, l1=0, l2=0)
     design = Design(data)
     refuse_twins(design, "Or try plm.")
-    theta, growth = _select(Objective(design, "logistic", False, np.arange(data.n), _TIE_BREAK))
-    J, h = design.model(theta)
+    paths = _Paths(design)
+    chosen = paths.search()
+    J, h = design.model(paths.theta[np.arange(data.n), chosen])
     J = np.where(J * J.T != 0, (J + J.T) / 2, 0.0)
-    growth = np.abs(design.model(growth)[0])
-    message = ""
+    last_decade = paths.theta[:, _FIRST[-1]] - paths.theta[:, _FIRST[-2]]
+    growth = np.abs(design.model(last_decade)[0]) * (chosen == _FIRST[-1])[:, None]
     if held := named_pairs(((growth + growth.T) / 2 > HELD) & (J != 0), data.names):
-        message = (
-            f"The smallest penalty, more than the data, sets the coupling of {held}."
-            " Do not rely on its size there."
-        )
-    return Estimate(J, h, message=message)
+        message = f"The smallest penalty, more than the data, sets the coupling of {held}."
+        return Estimate(J, h, message=f"{message} Do not rely on its size there.")
+    return Estimate(J, h)
 
 
-def _select(objective: Objective) -> tuple[Array, Array]:
-    """The parameters with the least EBIC, and their change over the path's last factor of ten.
+class _Paths:
+    """Each spin's parameters, −2ℓ and EBIC, indexed by spin and by place on its path."""
 
-    That change is given only for spins that take the last penalty.
-    """
-    design = objective.design
-    price = np.log(design.size) + 2 * GAMMA * np.log(design.n - 1)
-    point, floor = objective.at(design.independent()), _least_deviance(objective)
-    top = np.abs(point.gradient[:, :-1] / design.spreads).max(axis=1, keepdims=True)
-    best, least = point.theta.copy(), 2 * design.size * point.loss[:, 0]
-    theta, before, growth = best.copy(), best.copy(), np.zeros_like(best)
-    for index in range(1, len(PATH)):
-        spins = objective.spins
-        objective = replace(objective, lasso=PATH[index] * top[spins] * design.spreads)
-        found = minimise(objective, _extrapolated(before[spins], theta[spins]))
-        if not found.settled.all():
-            raise Declined("not-converged", "The path of penalties did not settle. Try plm.")
-        before[spins], theta[spins] = theta[spins], found.theta
-        k = np.count_nonzero(found.theta[:, :-1], axis=1)
-        ebic = 2 * design.size * objective.at(found.theta).loss[:, 0] + price * k
-        better = ebic < least[spins]
-        best[spins[better]], least[spins[better]] = found.theta[better], ebic[better]
-        if index >= len(PATH) - _DECADE:
-            growth += theta - before
-        # A spin stops once even a perfect fit with fewer couplings than it has would lose.
-        hopeful = floor[spins] + price * (0.9 * k - 2) < least[spins]
-        if not hopeful.any():
-            break
-        objective = objective.rows(hopeful)
-    return best, growth * ((best == theta) & (index == len(PATH) - 1)).all(axis=1, keepdims=True)
+    def __init__(self, design: Design) -> None:
+        n = design.n
+        self.design, self.price = design, np.log(design.size) + 2 * GAMMA * np.log(n - 1)
+        self.objective = Objective(design, "logistic", False, np.arange(n), _TIE_BREAK)
+        self.theta = np.zeros((n, len(PATH), n + 1))
+        self.deviance, self.ebic = np.full((2, n, len(PATH)), np.inf)
+        top = self.objective.at(design.independent())
+        self.theta[:, 0] = top.theta
+        self.ebic[:, 0] = self.deviance[:, 0] = 2 * design.size * top.loss[:, 0]
+        largest = np.abs(top.gradient[:, :-1] / design.spreads).max(axis=1, keepdims=True)
+        self.lasso = largest * design.spreads
 
+    def search(self) -> Places:
+        """The place of each spin's least EBIC, by halving the stretches that could still hold it."""
+        spins = self.objective.spins
+        for before, place in pairwise((0, *_FIRST)):
+            self._fit(spins, np.full_like(spins, place), self.theta[:, before])
+        while True:
+            spins, places = np.isfinite(self.ebic).nonzero()
+            spins, left, right = spins[1:], places[:-1], places[1:]
+            gaps = right > left + 1
+            spins, left, right = spins[gaps], left[gaps], right[gaps]
+            hopeful = self._bound(spins, left, right) < self.ebic.min(axis=1)[spins]
+            if not hopeful.any():
+                return self.ebic.argmin(axis=1)
+            spins, left, right = spins[hopeful], left[hopeful], right[hopeful]
+            middle = (left + right) // 2
+            share = ((PATH[left] - PATH[middle]) / (PATH[left] - PATH[right]))[:, None]
+            guess = (1 - share) * self.theta[spins, left] + share * self.theta[spins, right]
+            self._fit(spins, middle, guess)
 
-def _least_deviance(objective: Objective) -> Array:
-    """A lower bound on each spin's −2ℓ, from its fit with no lasso."""
-    found = minimise(objective, tolerance=1e-2)
-    deviance = 2 * objective.design.size * objective.at(found.theta).loss[:, 0]
-    return np.where(found.settled, deviance - 1, 0)
+    def _bound(self, spins: Places, left: Places, right: Places) -> Array:
+        """The least EBIC to be expected between two places.
 
+        −2ℓ only falls along the path. A coupling that has one sign at both ends is taken to keep
+        it in between, but for one that may vanish where the stretch is long or eventful.
+        """
+        a, b = np.sign(self.theta[spins, left, :-1]), np.sign(self.theta[spins, right, :-1])
+        kept = np.count_nonzero(a * b > 0, axis=1)
+        spare = (a != b).any(axis=1) | (right - left > 13)
+        return self.deviance[spins, right] + self.price * np.maximum(kept - spare, 0)
 
-def _extrapolated(before: Array, theta: Array) -> Array:
-    """A guess at the next point of the path, in which no coupling changes sign."""
-    guess = 2 * theta - before
-    kept = (np.sign(guess) == np.sign(theta))[:, :-1].all(axis=1, keepdims=True)
-    return np.where(kept, guess, theta)
+    def _fit(self, spins: Places, places: Places, guess: Array) -> None:
+        design = self.design
+        step = max(_BATCH // design.n**2, 1)
+        for rows in (slice(start, start + step) for start in range(0, len(spins), step)):
+            lasso = PATH[places[rows], None] * self.lasso[spins[rows]]
+            objective = replace(self.objective, spins=spins[rows], lasso=lasso)
+            found = minimise(objective, guess[rows])
+            if not found.settled.all():
+                raise Declined("not-converged", "The path of penalties did not settle. Try plm.")
+            at, k = (spins[rows], places[rows]), np.count_nonzero(found.theta[:, :-1], axis=1)
+            self.theta[at] = found.theta
+            self.deviance[at] = 2 * design.size * objective.at(found.theta).loss[:, 0]
+            self.ebic[at] = self.deviance[at] + self.price * k

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from numpy.typing import NDArray
 
-from explorer.inverse.conditional.design import Floats
 from explorer.inverse.conditional.objective import Mask, Objective, Point
 from explorer.model import Array
 
@@ -153,7 +152,7 @@ def outlined(objective: Objective, point: Point) -> Curvature:
 
 
 def exact(objective: Objective, point: Point) -> Curvature:
-    """Every Hessian in full, which costs about as much as one pass for each eight x = 1 in a row."""
+    """Every Hessian in full, at the cost of a pass for every few x = 1 in an average row."""
     mass, second = _weighted_moments(objective, point)
     diagonal = np.einsum("ijj->ij", second)
     first = diagonal.copy()

@@ -13,7 +13,6 @@ from explorer.model import Array
 Secant = tuple[Array, Array, Array]  # a step s, the gradient's change y, and 1/(s·y)
 
 _MEMORY = 8
-_ROUNDING = {np.float32: 1e-5, np.float64: 1e-13}  # a relative change in value that means nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +79,9 @@ class Descent:
         """Backtrack along `step` for the `moving` rows. Returns the share of it that each took."""
         objective, start = self.objective, self.point
         value, slope = objective.value(start), self.slope(start, step)
-        noise = _ROUNDING[objective.dtype] * np.abs(value)
-        if objective.loss == "log-exponential":
-            noise += _ROUNDING[objective.dtype]
-        length, pending, point = moving * 1.0, moving, start
+        scale = np.abs(value) + (objective.loss == "log-exponential")
+        noise = scale * (1e-13 if objective.dtype is np.float64 else 1e-5)
+        length, pending, point = moving.astype(np.float64), moving, start
         for _ in range(12):
             point = _revisited(objective, point, start.theta + length * step, pending)
             rise, after = objective.value(point) - value, self.slope(point, step)

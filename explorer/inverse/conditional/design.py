@@ -37,11 +37,11 @@ class Design:
         self.means = (1 - np.abs(self.moments.m)) / 2
         self.spreads = np.sqrt(self.moments.C.diagonal()) / 2
         signed = 2 * self.spreads * self.signs
-        self.correlations = self.moments.C / signed / signed[:, None]
+        self.correlations: Array = self.moments.C / signed / signed[:, None]
 
-    def blocks(self, dtype: type, cells: int) -> Iterator[tuple[Floats, Floats]]:
-        """x and the weights, about `cells` numbers at a time."""
-        step = max(cells // self.n, 512)
+    def blocks(self, dtype: type, step: int) -> Iterator[tuple[Floats, Floats]]:
+        """x and the weights, about `step` rows at a time."""
+        step = max(step, 512)
         for start in range(0, len(self.rare), step):
             rows = slice(start, start + step)
             yield self.rare[rows].view(np.int8).astype(dtype), self.weights[rows].astype(dtype)

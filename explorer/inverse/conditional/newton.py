@@ -51,7 +51,7 @@ def _round(descent: Descent, steps: int, reach: Array, tolerance: float) -> tupl
     step, best = descent.propose()
     size = objective.largest(extent(step))
     # What an exact Newton step leaves undone is of the order of its square.
-    doubt = (30 * size).clip(0.1, 1) if model.exact else np.inf
+    doubt = (30 * size).clip(0.1, 1) if model.exact else 1000
     settled = best & (size * doubt < tolerance)
     flat = ~settled & (best & _flat(descent, step) | _separated(objective, origin))
     if objective.design.size == np.inf and settled.any():

@@ -76,7 +76,7 @@ class Objective:
     def at(self, theta: Array) -> Point:
         """One pass over the rows."""
         loss, gradient = np.zeros((len(theta), 1)), np.zeros_like(theta)
-        peak = np.full(len(theta), -np.inf, self.dtype)
+        peak: Floats = np.full(len(theta), -np.inf, self.dtype)
         for x, weights, sides, exponents in self._exponents(theta, _PASS_CELLS):
             if self.loss == "log-exponential":  # sums are kept relative to their largest term
                 before, peak = peak, np.maximum(peak, exponents.max(axis=0))
@@ -127,9 +127,12 @@ class Objective:
         self, theta: Array, cells: int
     ) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
         """Blocks of x, the weights, 1 − 2x_i, and −2z (logistic) or −z."""
-        scaled = (theta.T if self.loss == "logistic" else theta.T / 2).astype(self.dtype, order="C")
-        for x, weights in self.design.blocks(self.dtype, cells):
-            sides = -2 * (x if len(theta) == self.design.n else x.take(self.spins, axis=1))
+        scaled: Floats = np.array(
+            theta.T / (1 if self.loss == "logistic" else 2), self.dtype, order="C"
+        )
+        everyone = len(theta) == self.design.n and (self.spins == np.arange(len(theta))).all()
+        for x, weights in self.design.blocks(self.dtype, cells // max(theta.shape)):
+            sides = -2 * (x if everyone else x.take(self.spins, axis=1))
             sides += 1
             exponents = x @ scaled[:-1]
             exponents += scaled[-1]
