@@ -88,7 +88,8 @@ def _paths(places: Array, ends: np.ndarray) -> dict[str, list[Any]]:
     bowed = 10 < len(places) <= _MOST_IN_A_RING and np.hypot(*places.T).min() > 0.9
     t = np.linspace(0, 1, 9 if bowed else 2)[:, None]
     start, stop = places[ends[:, :1]], places[ends[:, 1:]]
-    x, y = (((1 - t) * start + t * stop) * (1 - 0.7 * t * (1 - t))).round(3).transpose(2, 0, 1)
+    bow = np.minimum(np.linalg.norm(stop - start, axis=2, keepdims=True), 0.7) * t * (1 - t)
+    x, y = (((1 - t) * start + t * stop) * (1 - bow)).round(3).transpose(2, 0, 1)
     return {"xs": x.tolist(), "ys": y.tolist()}
 
 
@@ -107,7 +108,7 @@ class NetworkChart:
             line_color="colour", line_width="width", line_alpha="alpha", line_dash="dash",
         )  # fmt: skip
         _bind(self._nodes, "nodes", ("x", "y", "name"), size="size")
-        _bind(self._labels, "labels", ("x", "y", "text"), anchor="anchor", x_offset="offset")
+        _bind(self._labels, "labels", ("x", "y"), text="text", anchor="anchor", x_offset="offset")
         self._halos.glyph.line_alpha = 0.2
         self._nodes.glyph.update(fill_color=_INK, line_color=None)
         self._labels.glyph.update(
