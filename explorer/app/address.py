@@ -13,7 +13,7 @@ from explorer.errors import InputError, choice, number, whole
 from explorer.forward.exact import MAX_EXACT
 from explorer.forward.graphs import GRAPHS
 from explorer.forward.instances import DISTRIBUTIONS
-from explorer.inverse.methods import lookup
+from explorer.inverse.methods import TABLE, lookup
 
 Parser = Callable[[str, str], Any]
 
@@ -69,7 +69,8 @@ def _edits(name: str, text: str) -> tuple[Edit, ...]:
         raise InputError(f"edits must be at most {MAX_EDITS} entries of the form site:site:value")
     site, size = _numeric(whole, 1, MAX_N), _numeric(number, -(10**4), 10**4)
     return tuple(
-        (site("a site", i) - 1, site("a site", j) - 1, size("an edit", x)) for i, j, x in entries
+        (site("an edit's site", i) - 1, site("an edit's site", j) - 1, size("an edit", x))
+        for i, j, x in entries
     )
 
 
@@ -145,7 +146,7 @@ def parse_value(settings: Settings, name: str, text: str) -> Any:
         problem = (
             str(error) if len(str(error)) < 400 else f"{name} has a value that is far too long"
         )
-        if name in ("n", "samples", "instances") and "at most" in problem:
+        if name in ("n", "samples") and "at most" in problem:
             problem += f" on the page. {offline(settings.experiment, **{name: text.strip()})}"
         raise InputError(problem) from None
 
@@ -184,14 +185,24 @@ def within_limits(settings: Settings) -> tuple[Settings, list[str]]:
 def _parse(query: str, names: Collection[str]) -> tuple[Settings, list[str]]:
     settings, problems = _DEFAULTS, []
     given = dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True))
-    # Sizes come last, so that the command offered in place of one holds all the rest.
-    for name in sorted(
-        given.keys() & names, key=lambda x: (x in ("n", "instances"), x == "samples", x)
-    ):
+
+    def attempt(name: str, text: str) -> Any:
         try:
-            settings = settings.changed(**{name: parse_value(settings, name, given[name])})
+            return parse_value(settings, name, text)
         except InputError as error:
-            problems.append(f"The link's {name} was ignored: {error}")
+            problems.append(f"Part of the link was ignored: {error}")
+            return settings.get(name)
+
+    # Sizes come last, so that the command offered in place of one holds all the rest.
+    for name in sorted(given.keys() & names, key=lambda x: (x == "n", x == "samples", x)):
+        text = given[name]
+        if name == "methods" and text:  # each falls back alone
+            settings, before = settings.changed(methods=()), settings.experiment.methods
+            keys = text.split(",")[: 2 * len(TABLE)]
+            value = sum((attempt(name, key) for key in keys), ()) or before
+        else:
+            value = attempt(name, text)
+        settings = settings.changed(**{name: value})
     if given.get("model") == _OWN_MODEL:
         problems.append(
             "This link was made from an uploaded model, which it does not carry."
@@ -215,7 +226,7 @@ def _query(settings: Settings, names: Collection[str]) -> str:
     texts = {
         name: text_of(settings, name)
         for name in names
-        if name in _CORE or settings.get(name) != _DEFAULTS.get(name)
+        if name in _CORE or text_of(settings, name) != text_of(_DEFAULTS, name)
     }
     return urlencode(texts | ({"model": _OWN_MODEL} if private else {}), safe=",:", quote_via=quote)
 

@@ -1,8 +1,5 @@
 """`ising-explorer serve`."""
 
-import webbrowser
-from threading import Thread
-
 import click
 
 _LOCAL = "127.0.0.1"
@@ -18,6 +15,9 @@ _LOCAL = "127.0.0.1"
 @click.option("--browser/--no-browser", default=True, help="Open the page in a browser.")
 def serve(port: int, address: str, browser: bool) -> None:
     """Serve the page until Ctrl-C."""
+    import webbrowser
+    from threading import Thread
+
     from explorer.app import server
 
     def announce(links: list[str]) -> None:
