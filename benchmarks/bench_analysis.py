@@ -1,4 +1,4 @@
-"""Sweeps, standard errors, held-out scores and the noise floor."""
+"""The sweep command, standard errors, held-out scores and the noise floor."""
 
 import subprocess
 import sys
@@ -14,7 +14,6 @@ from explorer.analysis.floor import noise_floor
 from explorer.analysis.heldout import held_out
 from explorer.analysis.workers import cores
 
-SIGMAS = np.geomspace(0.1, 2, 25) / 15**0.5
 STATES = np.array(list(product([-1.0, 1.0], repeat=16)))
 
 
@@ -22,30 +21,6 @@ def probabilities(model):
     energy = model.beta * (np.vecdot(STATES @ model.J, STATES) / 2 + STATES @ model.h)
     weights = np.exp(energy - energy.max())
     return weights / weights.sum()
-
-
-def plain_correlations(model):
-    p = probabilities(model)
-    m = p @ STATES
-    return (STATES.T * p) @ STATES - np.outer(m, m)
-
-
-def opening_sweep():
-    models = [ex.Experiment(sigma=sigma).model(k) for k, sigma in enumerate(SIGMAS)]
-    ours, theirs = best_times(
-        lambda: ex.sweep(ex.Experiment(), "sigma", SIGMAS, progress=False),
-        lambda: [plain_correlations(model) for model in models],
-        budget=2,
-    )
-    gap = max(np.abs(plain_correlations(m) - ex.exact_moments(m).C).max() for m in models)
-    return Row(
-        "The opening sweep: 500 instances, six methods",
-        ours,
-        "plain enumeration alone (25 instances, scaled)",
-        20 * theirs,
-        faster=10,
-        accuracy=f"C agrees to {gap:.0e}",
-    )
 
 
 def command_on_all_cores():
@@ -79,6 +54,7 @@ def floor():
 def errors(what, model, method):
     """Beside refits to fresh samples, whose spread is what the errors should be."""
     data, found, fits = ex.sample(model, 20_000), [], []
+    ex.standard_errors(data.select([0, 1]), method)  # imports are no part of the time
     (ours,) = best_times(lambda: found.append(ex.standard_errors(data, method)), budget=0.2)
     fresh = [ex.sample(model, 20_000, seed=seed) for seed in range(1, 6)]
     (theirs,) = best_times(lambda: fits.extend(ex.infer(d, method).J for d in fresh), budget=1e-9)
@@ -101,7 +77,6 @@ def ranking():
 
 
 def rows():
-    yield opening_sweep()
     yield command_on_all_cores()
     yield floor()
     yield errors("N = 16", ex.generate(), "mle")

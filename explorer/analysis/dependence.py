@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from explorer.counting import merge_rows
 from explorer.data import Samples
 from explorer.errors import InputError
-from explorer.model import Array
 
 Counts = NDArray[np.int64]
 
@@ -68,7 +67,7 @@ class Groups(NamedTuple):
     """
 
     label: NDArray[np.intp]
-    weight: Array
+    weight: NDArray[np.floating]
 
     @property
     def number(self) -> int:
@@ -83,5 +82,6 @@ def block_groups(counts: Counts) -> Groups:
 def random_groups(counts: Counts, most: int, rng: np.random.Generator) -> Groups:
     """For independent rows. Exact up to `most` rows; beyond, a variance is off by √(2/most)."""
     label = rng.permutation(len(counts)) % most
-    signs = rng.choice([-1.0, 1.0], len(counts))
-    return Groups(label, (signs * counts**0.5).astype(float))
+    weight = np.sqrt(counts.astype(np.float64))
+    weight *= rng.choice([-1, 1], len(counts))
+    return Groups(label, weight)

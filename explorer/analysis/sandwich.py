@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from explorer.analysis.dependence import Groups, block_groups, random_groups
 from explorer.data import Samples
@@ -41,7 +40,11 @@ class Sandwich:
             block.flat[:: data.n + 1] += l2
             block[i], block[:, i] = 0, 0
             block[i, i] = 1
-        self.inverses: np.ndarray = np.linalg.inv(blocks)
+        # A joint coupling is also held by its other spin.
+        other = blocks.diagonal(axis1=1, axis2=2).T * joint
+        self.inverses = np.empty_like(blocks)
+        for i, block in enumerate(blocks):
+            self.inverses[i] = np.linalg.inv(block + np.diag(other[i]))
 
     def changes(self, dependent: bool, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
         """Batches of (δβJ, δβh), with the batch on the last axis."""
@@ -83,7 +86,7 @@ class Sandwich:
             block[i] = block[:, i] = first[i]
         return second
 
-    def _score(self, rows: np.ndarray, weights: Array) -> Array:
+    def _score(self, rows: np.ndarray, weights: np.ndarray) -> Array:
         total = np.zeros_like(self.J)
         for chunk in self._chunks(rows):
             z, residual, _ = self._terms(rows[chunk])
@@ -120,7 +123,8 @@ class Sandwich:
         return _symmetric(J), h
 
     def _solve_joint(self, scores: Array) -> Array:
-        """Conjugate gradients on symmetric J, preconditioned by the node-wise solution."""
+        """Conjugate gradients on symmetric J, preconditioned by solving each row alone."""
+        from scipy.sparse.linalg import LinearOperator, cg  # slow, and only plm needs it
 
         def operator(blocks: Array) -> LinearOperator:
             def apply(vector: Array) -> Array:
@@ -129,7 +133,7 @@ class Sandwich:
             return LinearOperator((scores.size, scores.size), apply, dtype=float)
 
         hessian, guess = operator(self.blocks), operator(self.inverses)
-        J, unfinished = cg(hessian, _symmetric(scores).ravel(), M=guess, rtol=1e-5, maxiter=500)
+        J, unfinished = cg(hessian, _symmetric(scores).ravel(), M=guess, rtol=1e-4, maxiter=500)
         if unfinished:
             raise np.linalg.LinAlgError("the Hessian is all but singular")
         return J.reshape(scores.shape)

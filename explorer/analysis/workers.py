@@ -8,6 +8,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Process
 from contextlib import contextmanager
 from threading import Thread
 from time import perf_counter
+from typing import cast
 
 from explorer.analysis.jobs import Job, Row, one_thread, run_jobs
 from explorer.errors import InputError
@@ -91,6 +92,6 @@ def run_on_cluster(jobs: list[Job], scheduler: str) -> Results:
     with client:
         try:
             # Not get_executor(), which garbles a result whose worker dies as it is fetched.
-            yield from run_jobs(jobs, client)
+            yield from run_jobs(jobs, cast(Executor, client))
         except (KilledWorker, CancelledError) as error:
             raise BrokenExecutor(str(error)) from None
