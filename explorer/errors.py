@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,11 +18,12 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     """Return `value` as a finite float within [low, high]."""
     if isinstance(value, bool) or not isinstance(value, float | int | Real):
         raise InputError(f"{name} must be a number, not {value!r}")
-    if not abs(value) < 1e308:
+    size = cast(float, value)  # an int may be too large to convert
+    if not abs(size) < 1e308:
         raise InputError(f"{name} must be finite, not {value}")
-    if value < low:
+    if size < low:
         raise InputError(f"{name} must be at least {low:,}, not {value}")
-    if value > high:
+    if size > high:
         raise InputError(f"{name} must be at most {high:,}, not {value}")
     return float(value)
 

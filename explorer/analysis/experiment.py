@@ -11,7 +11,7 @@ from explorer.data import Data
 from explorer.errors import InputError, choice, number, whole
 from explorer.forward.exact import MAX_EXACT, exact_moments
 from explorer.forward.instances import Ensemble
-from explorer.forward.sampling import sample
+from explorer.forward.sampling import checked_size, sample
 from explorer.inverse.fit import Fit
 from explorer.inverse.inference import OPTION_CHECKS, infer, solver
 from explorer.inverse.methods import TABLE, Method, lookup
@@ -119,13 +119,21 @@ class Experiment(Ensemble):
                 model.J[i, j] = model.J[j, i] = self.sigma * value
         return model
 
-    def data(self, model: IsingModel, instance: int = 0) -> Data:
+    def check_size(self) -> None:
+        """Refuse, before any work, data that could not be made."""
         if self.samples is not None:
-            # One more than the model's seed, so that the two never share random numbers.
-            return sample(model, self.samples, seed=self.instance_seed(instance) + 1)
-        if self.n > MAX_EXACT:
-            raise InputError(f"exact statistics go up to N = {MAX_EXACT}: set samples")
-        return exact_moments(model)
+            checked_size(self.n, self.samples)
+        elif self.n > MAX_EXACT:
+            raise InputError(
+                f"exact statistics go up to N = {MAX_EXACT}, not {self.n}: set samples"
+            )
+
+    def data(self, model: IsingModel, instance: int = 0) -> Data:
+        self.check_size()
+        if self.samples is None:
+            return exact_moments(model)
+        # One more than the model's seed, so that the two never share random numbers.
+        return sample(model, self.samples, seed=self.instance_seed(instance) + 1)
 
     def series(self) -> list[Series]:
         optional = {"inferred": (False,), "true": (True,), "both": (False, True)}[self.couplings]

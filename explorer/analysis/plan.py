@@ -11,8 +11,6 @@ from typing import Any, Self
 from explorer.analysis.experiment import Experiment
 from explorer.analysis.jobs import Job, instances_per_job
 from explorer.errors import InputError, choice, whole
-from explorer.forward.exact import MAX_EXACT
-from explorer.forward.sampling import MAX_CELLS, MAX_SAMPLES
 from explorer.model import IsingModel
 
 Point = tuple[Any, ...]
@@ -55,7 +53,7 @@ class Plan:
             for point in product(*self.grid.values())
         }
         for setting in self.settings.values():
-            _check(setting)
+            setting.check_size()
 
     @property
     def size(self) -> int:
@@ -133,13 +131,3 @@ def _values(experiment: Experiment, name: str, values: Iterable[Any]) -> tuple[A
     if not given:
         raise InputError(f"give a list of one or more values for {name}, not {values!r}")
     return tuple(dict.fromkeys(getattr(replace(experiment, **{name: v}), name) for v in given))
-
-
-def _check(setting: Experiment) -> None:
-    if setting.samples is None and setting.n > MAX_EXACT:
-        raise InputError(f"exact statistics go up to N = {MAX_EXACT}, not {setting.n}: set samples")
-    if setting.samples is not None:
-        most = MAX_SAMPLES if 2**setting.n * setting.n <= MAX_CELLS else MAX_CELLS // setting.n
-        whole(f"samples at N = {setting.n}", setting.samples, 1, most)
-    if not isinstance(setting.scale_by_degree, int):
-        raise InputError(f"scale_by_degree is true or false, not {setting.scale_by_degree!r}")

@@ -51,7 +51,7 @@ def _is_small(job: Job) -> bool:
 @contextmanager
 def _processes(workers: int) -> Iterator[Executor]:
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
     try:
         # A worker that heard Ctrl-C while still starting would print a traceback.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -67,7 +67,7 @@ def _processes(workers: int) -> Iterator[Executor]:
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed outright."""
 
     def watch() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 from explorer.analysis.experiment import COUPLINGS, Edit, Experiment
+from explorer.analysis.plan import Plan
 from explorer.app.cost import MAX_N, MAX_SAMPLES, max_samples
 from explorer.app.settings import TABS, Settings
 from explorer.errors import InputError, choice, number, whole
@@ -147,23 +148,19 @@ def parse_value(settings: Settings, name: str, text: str) -> Any:
             str(error) if len(str(error)) < 400 else f"{name} has a value that is far too long"
         )
         if name in ("n", "samples") and "at most" in problem:
-            problem += f" on the page. {offline(settings.experiment, **{name: text.strip()})}"
+            problem += f" on the page. {offline(settings.experiment, **{name: _as_number(text)})}"
         raise InputError(problem) from None
 
 
 def offline(experiment: Experiment, **beyond: Any) -> str:
-    """A sentence with the command that runs this experiment, with some values changed."""
-    settings = Settings(experiment)
-    names = [x for x in _EXPERIMENT if x in _CORE or settings.get(x) != _DEFAULTS.get(x)]
-    options = {name: text_of(settings, name) for name in names if name != "edits"} | beyond
-    if not options.get("samples") and float(options["n"]) > MAX_EXACT:
-        options["samples"] = DEFAULT_SAMPLES
-    words = [f"--method {key}" for key in experiment.methods]
-    for name, value in options.items():
-        if name != "methods":
-            flag = f"--{name.replace('_', '-')}"
-            words.append(flag if name == "scale_by_degree" else f"{flag} {value}")
-    return f"Run it offline: ising-explorer sweep {' '.join(words)} --out rows.csv"
+    """A sentence with the command that runs this instance, if any can, with some fields changed."""
+    try:
+        experiment = replace(experiment, **beyond)
+        if experiment.samples is None and experiment.n > MAX_EXACT:
+            experiment = replace(experiment, samples=DEFAULT_SAMPLES)
+        return f"Run it offline: {Plan(experiment, {}, instances=1).command()}"
+    except InputError:
+        return ""
 
 
 def within_limits(settings: Settings) -> tuple[Settings, list[str]]:

@@ -69,7 +69,7 @@ def affordable_instances(points: Sequence[Experiment], budget: float, most: int)
     """How many instances each method gets, if each batch may take `budget` seconds in all."""
     if all(point.single_model and point.samples is None for point in points):
         most = 1  # they would all be the same
-    counts = {}
+    counts: dict[str, int] = {}
     for batch in batches(points[0]):
         one = sum(cost.seconds(point, batch.series()) for point in points)
         counts |= dict.fromkeys(batch.methods, cost.affordable(one, budget, most))

@@ -2,7 +2,9 @@
 
 import asyncio
 import errno
+import gc
 import ipaddress
+import os
 import signal
 import socket
 from collections.abc import Callable
@@ -11,6 +13,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import panel as pn
+from bokeh.core.property.validation import validate
 from threadpoolctl import threadpool_limits
 
 from explorer.app import address, page
@@ -36,10 +39,13 @@ class _Visit:
         settings, notices = address.parse(query)
         self._waiting: Draw | None = None
         self._ready = self._connected = False
-        self.session = Session(settings, workers, self._send)
+        first: list[Draw] = []
+        self.session = Session(settings, workers, first.append)
         self.page = page.build(self.session)
         self.session.notify(*notices)
         self.session.refresh()
+        self.session.send = self._send
+        first[0]()  # while the page is in no document, which is when changes are cheap
         document.template = _HEAD
         pn.state.onload(self._on_ready)
         document.on_session_destroyed(lambda _: self.session.close())
@@ -139,5 +145,9 @@ async def _serve(host: str, port: int, on_start: Callable[[list[str]], object]) 
 
 def serve(host: str, port: int, on_start: Callable[[list[str]], object]) -> None:
     """Serve until interrupted. `on_start` is given the page's links, the best first."""
-    with threadpool_limits(1):
+    # Checking Bokeh's models and collecting the libraries' objects would slow every visit.
+    os.environ.setdefault("BOKEH_VALIDATE_DOC", "no")
+    gc.freeze()
+    pn.config.browser_info = False
+    with threadpool_limits(1), validate(False):
         asyncio.run(_serve(host, port, on_start))

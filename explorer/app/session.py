@@ -56,7 +56,7 @@ class Session:
         self.on_show: Callable[[], Iterable[Follower]] = tuple
         self.closed = False
         self.own_model_source = ""  # Python that defines `model`, where a fit is the truth
-        self._send = send or (lambda frame: asyncio.get_running_loop().call_soon(frame))
+        self.send = send or (lambda frame: asyncio.get_running_loop().call_soon(frame))
         self._active: list[Follower] = []
         self._draws: list[Draw] = []
         self._expiry: asyncio.TimerHandle | None = None
@@ -125,7 +125,7 @@ class Session:
         """Change the page. All that is asked for at one time reaches it as one frame."""
         self._draws.append(draw)
         if len(self._draws) == 1:
-            self._send(self._frame)
+            self.send(self._frame)
 
     def _frame(self) -> None:
         for draw in self._draws:  # a draw may add more

@@ -10,6 +10,7 @@ In a template:
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,14 @@ class Sheet(JSComponent):
     """Change a sheet or its figures only while a frame is drawn: see `Session.paint`."""
 
     html = param.String()
-    state = param.Dict({})
+    values = param.Dict({})
+    parts = param.Dict({})
+    seen = param.Integer(0)  # the number of the browser's last message
     slots = Children()
 
     _esm = "export const render = (context) => window.isingExplorer.render(context)"
     _always_bound: tuple[str, ...] = ()
+    _linked_properties = ()  # the browser speaks only through messages
 
     def __init__(self, session: Session, template: str, **context: Any) -> None:
         children: list[Viewable] = []
@@ -51,7 +55,6 @@ class Sheet(JSComponent):
         self.script: Callable[[], str] | None = None  # a tab's "Copy as Python"
         self._followers: list[Follower] = []
         self._handlers: dict[str, Callable[[Any], object]] = {}
-        self._next: dict[str, Any] = {"values": {}, "parts": {}, "seen": 0}
         self._bound = address.PARSERS.keys() & {*_MENTIONED.findall(html), *self._always_bound}
         if self._bound:
             self.follow(lambda settings: list(map(settings.get, self._bound)), self._show_settings)
@@ -72,11 +75,11 @@ class Sheet(JSComponent):
 
     def set(self, **values: Any) -> None:
         """Give controls, `data-when` and `data-dim` their values."""
-        self._stage(values=self._next["values"] | values)
+        self._stage(values=self.values | values)
 
     def fill(self, **parts: str) -> None:
         """Set the content of parts. Only `Markup` counts as HTML; all else stays text."""
-        self._stage(parts=self._next["parts"] | {k: str(escape(v)) for k, v in parts.items()})
+        self._stage(parts=self.parts | {k: str(escape(v)) for k, v in parts.items()})
 
     def download(self, filename: str, content: str | bytes) -> None:
         data = content.encode() if isinstance(content, str) else content
@@ -87,20 +90,29 @@ class Sheet(JSComponent):
         self.session.paint(lambda: self._send_msg(message))
 
     def _stage(self, **changes: Any) -> None:
-        if any(self._next[name] != value for name, value in changes.items()):
-            self._next = self._next | changes
-            self.session.paint(self._publish)
+        # Panel's own update would visit every model in every slot, which takes 50 ms a frame.
+        for name, value in changes.items():
+            if getattr(self, name) != value:
+                with param.discard_events(self):
+                    setattr(self, name, value)
+                self.session.paint(partial(self._publish, name))
 
-    def _publish(self) -> None:
-        if self.state is not self._next:
-            self.state = self._next
+    def _publish(self, name: str) -> None:
+        for model, _ in self._models.values():
+            setattr(model.data, name, getattr(self, name))
+
+    @classmethod
+    def _patch_datamodel_ref(cls, data: Any, ref: str) -> None:
+        """Panel's own visits every model in every slot, at each level of nesting, to do this."""
+        if f"__ref:{ref}" not in data.tags:
+            data.tags.append(f"__ref:{ref}")
 
     def _show_settings(self, settings: Settings) -> None:
         self.set(**{name: address.text_of(settings, name) for name in self._bound})
 
     def _handle_msg(self, message: Any) -> None:
         def acknowledge() -> None:  # the browser holds its next value until it has this
-            self._stage(seen=message["number"])
+            self._stage(seen=int(message["number"]))
 
         try:
             name, value = message["name"], message["value"]

@@ -8,6 +8,7 @@ from explorer.analysis.experiment import Experiment, Outcome, Series
 from explorer.app import cost
 from explorer.app.workers import Lane, Workers
 from explorer.data import Data
+from explorer.inverse.inference import OPTION_CHECKS
 from explorer.model import IsingModel
 
 T = TypeVar("T")
@@ -47,14 +48,15 @@ def instance(experiment: Experiment) -> tuple[IsingModel, Data]:
 
 def without_methods(experiment: Experiment) -> Experiment:
     """What the data depend on."""
-    return replace(experiment, methods=(), couplings="inferred", l1=None, l2=None, order=None)
+    return replace(only(experiment, ()), couplings="inferred")
 
 
 def only(experiment: Experiment, keys: tuple[str, ...]) -> Experiment:
     """The experiment cut down to some methods, and to the options that those take."""
     part = replace(experiment, methods=keys)
     taken = {name for series in part.series() for name in series.method.options}
-    return replace(part, **dict.fromkeys({"l1", "l2", "order"} - taken))
+    unused: dict[str, Any] = dict.fromkeys(OPTION_CHECKS.keys() - taken)
+    return replace(part, **unused)
 
 
 def batches(experiment: Experiment) -> list[Experiment]:

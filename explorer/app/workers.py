@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 from cachetools import LRUCache
 from threadpoolctl import threadpool_limits
 
-from explorer.analysis.workers import _follow_parent, cores
+from explorer.analysis.workers import cores, follow_parent
 
 T = TypeVar("T")
 # Each lane has its own queue and processes, so that no curve or upload holds up a slider.
@@ -31,7 +31,7 @@ class WorkFailed(Exception):
 
 
 def _prepare(niceness: int) -> None:
-    _follow_parent()
+    follow_parent()
     threadpool_limits(1)
     if hasattr(os, "nice"):
         os.nice(niceness)

@@ -49,6 +49,8 @@ class Ensemble:
     def __post_init__(self) -> None:
         choice("graph", self.graph, GRAPHS)
         choice("distribution", self.distribution, DISTRIBUTIONS)
+        if self.scale_by_degree not in (False, True):
+            raise InputError(f"scale_by_degree is true or false, not {self.scale_by_degree!r}")
         self._set(
             n=whole("n", self.n, 2, MAX_VARIABLES),
             sigma=number("sigma", self.sigma, 0),

@@ -13,6 +13,15 @@ MAX_SAMPLES = 10**15  # counts stay exact as float64
 MAX_CELLS = 10**9
 
 
+def checked_size(n: int, size: int) -> int:
+    size = whole("the number of samples", size, 1, MAX_SAMPLES)
+    if min(size, 2**n) * n > MAX_CELLS:
+        raise InputError(
+            f"{size:,} samples of {n:,} spins are too many to keep: take at most {MAX_CELLS // n:,}"
+        )
+    return size
+
+
 def sample(model: IsingModel, size: int, seed: int = 0) -> Samples:
     """`size` samples, as distinct patterns in random order and their counts.
 
@@ -20,12 +29,8 @@ def sample(model: IsingModel, size: int, seed: int = 0) -> Samples:
     Otherwise they come from Markov chains, and `warning` is set if those may not have mixed.
     """
     J, h = absorbed(model)
-    n, size = model.n, whole("the number of samples", size, 1, MAX_SAMPLES)
+    n, size = model.n, checked_size(model.n, size)
     rng = np.random.default_rng(whole("seed", seed))
-    if min(size, 2**n) * n > MAX_CELLS:
-        raise InputError(
-            f"{size:,} samples of {n:,} spins are too many to keep: take at most {MAX_CELLS // n:,}"
-        )
     warning = ""
     if n <= MAX_EXACT:
         codes, counts = independent.draw(J, h, size, rng)

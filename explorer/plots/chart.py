@@ -1,10 +1,12 @@
 """What the plots that follow a slider share: a figure built once, whose data is swapped."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from bokeh.models import (
+    AllIndices,
+    CDSView,
     ColumnDataSource,
     GlyphRenderer,
     Grid,
@@ -16,6 +18,7 @@ from bokeh.models import (
     PrintfTickFormatter,
     Range1d,
     Scatter,
+    UnionRenderers,
 )
 
 from explorer.analysis.experiment import Series
@@ -44,6 +47,9 @@ class Chart:
         self.x_axis = self._axis(0, "below", x_label, "x" in log)
         self.y_axis = self._axis(1, "left", y_label, "y" in log)
         apply_theme(self.figure)
+        # Opening a page costs time for every Bokeh model, so the layers share what they can.
+        self._filter, self._policy = AllIndices(), UnionRenderers()
+        self._backdrops: dict[str, Any] = {}
 
     def _axis(self, dimension: int, side: str, label: str, log: bool) -> Any:
         formatter = PrintfTickFormatter(format="%.3g")
@@ -55,13 +61,20 @@ class Chart:
 
     def layer(self, glyph: Any, *columns: str, level: str = "glyph", **source: Any) -> Any:
         """Add a glyph, with an empty source of its own that holds `columns`."""
-        data = ColumnDataSource({column: [] for column in columns}, **source)
+        data = ColumnDataSource({x: [] for x in columns}, selection_policy=self._policy, **source)
         renderer = GlyphRenderer(
             data_source=data, glyph=glyph, level=level, selection_glyph=None,
-            nonselection_glyph=None, muted_glyph=None,
+            nonselection_glyph=None, muted_glyph=None, view=CDSView(filter=self._filter),
         )  # fmt: skip
         self.figure.renderers.append(renderer)
         return renderer
+
+    def backdrop(self, name: str, glyph: Callable[[], Any], xy: Sequence[Any] | None) -> None:
+        """Draw x and y, or nothing, on a rarely used layer that is made when first needed."""
+        if xy is not None and name not in self._backdrops:
+            self._backdrops[name] = self.layer(glyph(), "x", "y", level="underlay", name=name)
+        if name in self._backdrops:
+            swap(self._backdrops[name], dict(zip("xy", xy or ([], []), strict=True)))
 
     def marks(self, size: float, *columns: str, alpha: float = 1, **options: Any) -> Any:
         """Add markers at x and y, which take their look from `mark_styles`."""

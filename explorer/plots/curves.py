@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from explorer.plots.chart import Chart, clear, mark_styles, set_range, swap
 from explorer.plots.theme import NEUTRAL, style
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_GHOST = partial(MultiLine, xs="x", ys="y", line_color=NEUTRAL, line_alpha=0.55, line_width=3)
+_REFERENCE = partial(Line, x="x", y="y", line_color=NEUTRAL, line_width=2.5, line_dash="2 3")
 _ANNOUNCE_TAP = 'window.dispatchEvent(new CustomEvent("ising-tap", {detail: cb_obj}))'
 
 
@@ -107,12 +110,8 @@ class CurveChart(_SweepChart):
     def __init__(self, name: str, x_label: str, y_label: str) -> None:
         super().__init__(name, x_label, y_label, log="xy")
         self.y_axis.ticker = FixedTicker()
-        faint = {"line_color": NEUTRAL, "line_alpha": 0.55, "line_width": 3}
-        self._ghost = self.layer(MultiLine(xs="x", ys="y", **faint), "x", "y")
         self._bands = self._areas(0.13)
         self._failures = self._areas(0.4, name="failures")
-        reference = Line(x="x", y="y", line_color=NEUTRAL, line_width=2.5, line_dash="2 3")
-        self._reference = self.layer(reference, "x", "y", name="reference")
         self._medians = self._lines(1.8)
         self._points = self.marks(7, "value", "method", "failed", name="medians")
         self._current = self.marks(11, level="overlay", name="current")
@@ -159,13 +158,11 @@ class CurveChart(_SweepChart):
             ticks[float(f"{bottom[0] * strip**0.4:.6g}")] = "failed"
         _set_ticks(self.y_axis, ticks)
         old = [_plain(self._on_floor(band.median)) for band in ghost[1].values()] if ghost else []
-        swap(self._ghost, {"x": [_plain(ghost[0])] * len(old) if ghost else [], "y": old})
+        self.backdrop("ghost", _GHOST, ghost and ([_plain(ghost[0])] * len(old), old))
+        self.backdrop("reference", _REFERENCE, reference and (x, reference[1]))
         self.set_legend(bands)
         if reference:
-            swap(self._reference, {"x": x, "y": reference[1]})
             self.figure.tags = [{"legend": [*self.figure.tags[0]["legend"], dotted(reference[0])]}]
-        else:
-            clear(self._reference)
 
     def _scale(self, values: Sequence[Array]) -> float:
         """Fit the axis to what is neither exact nor failed. Returns the strip's top / bottom."""

@@ -1,7 +1,7 @@
 """The plots of one instance: inferred against true J and h, and Λ by site."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from bokeh.models import CustomJS, HoverTool, Scatter, Slope
 
 from explorer.analysis.experiment import Outcome, Series
 from explorer.model import Array, IsingModel, pairs
-from explorer.plots.chart import Chart, clear, mark_styles, set_range, swap
+from explorer.plots.chart import Chart, mark_styles, set_range, swap
 from explorer.plots.theme import NEUTRAL, style
 
 MOST_PAIRS = 1000  # a plot with more shows a fixed subset of them
@@ -64,7 +64,7 @@ class _PointChart(Chart):
         self._guide = Slope(gradient=0, y_intercept=0, line_color=NEUTRAL, level="underlay")
         self.figure.add_layout(self._guide)
         grey = {"line_color": None, "fill_color": NEUTRAL, "fill_alpha": 0.4}
-        self._ghost = self.layer(Scatter(x="x", y="y", size=size, **grey), "x", "y", name="ghost")
+        self._ghost = partial(Scatter, x="x", y="y", size=size, **grey)
         self._points = self.marks(size, "value", "i", "j", "method", alpha=0.85, name="points")
         ring = Scatter(
             x="x", y="y", size=size + 7, fill_color=None, line_color=NEUTRAL, line_width=2
@@ -96,12 +96,6 @@ class _PointChart(Chart):
             y[k], markers[k] = shown[k], "triangle" if y[k] > high else "inverted_triangle"
         swap(self._points, columns | {"y": y, "marker": markers})
         set_range(self.figure.y_range, low, high)
-
-    def _haunt(self, x: Array | None, y: Array | None) -> None:
-        if x is None:
-            clear(self._ghost)
-        else:
-            swap(self._ghost, {"x": x, "y": y})
 
     def rescale(self) -> None:
         """Fit the axes afresh to the next points."""
@@ -164,7 +158,7 @@ class TruthChart(_PointChart):
         x_limit, y_limit = self._x.fit(width or height), self._y.fit(height)
         set_range(self.figure.x_range, -x_limit, x_limit)
         self._place(points, x, y, -y_limit, y_limit)
-        self._haunt(*(coordinates(self._gather(*ghost)) if ghost else (None, None)))
+        self.backdrop("ghost", self._ghost, ghost and coordinates(self._gather(*ghost)))
         self._guide.gradient = 0 if residuals else 1
         name = self._quantity
         self.y_axis.axis_label = f"inferred − true {name}" if residuals else f"inferred {name}"
@@ -206,4 +200,4 @@ class SiteChart(_PointChart):
         self._place(points, x, y, -depth * limit, limit)
         if ghost:
             points, x = self._gather(*ghost)
-        self._haunt(x if ghost else None, points.inferred)
+        self.backdrop("ghost", self._ghost, ghost and (x, points.inferred))

@@ -57,7 +57,7 @@ def test_rows_do_not_depend_on_the_executor_or_the_order():
         (("beta", [1, 0]), "above 0"),
         (("n", [4, 4.5]), "whole"),
         (("n", [4, 31]), "set samples"),
-        (({"n": [4, 100], "samples": [1e9]},), "samples at N = 100"),
+        (({"n": [4, 100], "samples": [1e9]},), "100 spins are too many"),
         (("scale_by_degree", ["no"]), "true or false"),
         (("sigma", [0.1], 0), "instances"),
         (("sigma", [0.1], 10**9), "at most"),

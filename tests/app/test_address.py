@@ -57,7 +57,7 @@ def test_a_size_past_the_limit_is_refused_with_a_command_that_works(query, run, 
     settings, notices = address.parse(f"{query}&methods=nmf&sigma=0.001&scale_by_degree=1")
     assert settings.experiment.samples <= cost.max_samples(settings.experiment.n)
     _, *arguments = shlex.split(notices[0].partition("offline: ")[2])
-    finished = run(*arguments, "--instances", 1)
+    finished = run(*arguments)
     assert finished.returncode == 0, finished.stderr
     assert (tmp_path / "rows.csv").exists()
 

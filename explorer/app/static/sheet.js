@@ -8,7 +8,7 @@ const styles = new CSSStyleSheet()
 class Sheet {
   constructor(model, view, root) {
     Object.assign(this, {model, view, root, values: {}, parts: {}, outbox: [], watchers: []})
-    this.sent = model.state.seen ?? 0
+    this.sent = model.seen
     this.ending = new AbortController()
   }
 
@@ -47,7 +47,7 @@ class Sheet {
   }
 
   flush() {
-    const seen = this.model.state.seen ?? 0
+    const seen = this.model.seen
     if (seen < this.sent) return
     this.out = this.outbox.shift()
     if (this.out) this.model.send_msg({...this.out, number: (this.sent = seen + 1)})
@@ -59,7 +59,7 @@ class Sheet {
   }
 
   update() {
-    const {values = {}, parts = {}} = this.model.state
+    const {values, parts} = this.model
     this.values = values
     this.flush()
     for (const [name, html] of Object.entries(parts)) {
@@ -113,7 +113,13 @@ export function render({model, view, el}) {
     model.off("msg:custom", receive)
   }
   model.on("msg:custom", receive)
-  model.on("state", () => sheet.update())
+  let due = null // one update for all that a frame changes
+  model.on(["values", "parts", "seen"], () => {
+    due ??= Promise.resolve().then(() => {
+      due = null
+      sheet.update()
+    })
+  })
   model.on("remove", () => sheet.ending.abort())
   for (const behaviour of behaviours) behaviour(sheet)
   sheet.update()

@@ -55,7 +55,7 @@ class Grid(NamedTuple):
             seed=experiment.seed if experiment.single_model else 0,
         )
         if unit.template is not None:
-            degree = np.count_nonzero(unit.template.J) / unit.n
+            degree = float(np.count_nonzero(unit.template.J) / unit.n)
         else:
             degree = 1 if unit.scale_by_degree else unit.mean_degree
         weakest = _WEAK / math.sqrt(max(degree, 1))
