@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -19,10 +20,15 @@ from explorer.model import Array, IsingModel, Spins
 _BLOCK_CELLS = 2**18
 
 
+@lru_cache(maxsize=8)
+def _numbered(n: int) -> tuple[str, ...]:
+    return tuple(f"s{i}" for i in range(1, n + 1))
+
+
 def variable_names(names: Iterable[Any] | None, n: int) -> tuple[str, ...]:
     """The given names as text, or s1 … sN."""
     if names is None:
-        return tuple(f"s{i}" for i in range(1, n + 1))
+        return _numbered(n)
     checked = tuple(map(str, names))
     if len(checked) != n:
         raise InputError(f"expected {n} names, one per variable, but got {len(checked)}")

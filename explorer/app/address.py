@@ -93,7 +93,7 @@ _EXPERIMENT: dict[str, Parser] = {
     "methods": _methods,
     "couplings": _one_of(COUPLINGS),
     "samples": _optional(_numeric(whole, 10, MAX_SAMPLES)),
-    "degree": _numeric(number, 1, MAX_N),
+    "degree": _numeric(number, 1, 30),
     "distribution": _one_of(DISTRIBUTIONS),
     "mean": _numeric(number, -10, 10),
     "field_sigma": _optional(_numeric(number, 0, 10)),

@@ -13,7 +13,6 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import panel as pn
-from bokeh.core.property.validation import validate
 from threadpoolctl import threadpool_limits
 
 from explorer.app import address, page
@@ -145,9 +144,9 @@ async def _serve(host: str, port: int, on_start: Callable[[list[str]], object]) 
 
 def serve(host: str, port: int, on_start: Callable[[list[str]], object]) -> None:
     """Serve until interrupted. `on_start` is given the page's links, the best first."""
-    # Checking Bokeh's models and collecting the libraries' objects would slow every visit.
+    # Checking each document and collecting the libraries' objects would slow every visit.
     os.environ.setdefault("BOKEH_VALIDATE_DOC", "no")
     gc.freeze()
     pn.config.browser_info = False
-    with threadpool_limits(1), validate(False):
+    with threadpool_limits(1):
         asyncio.run(_serve(host, port, on_start))

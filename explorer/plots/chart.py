@@ -26,7 +26,7 @@ from explorer.plots.theme import Style, apply_theme, legend_entries
 
 
 class Chart:
-    """A Bokeh `figure`. Sizes and line widths are scalars, so that the page can enlarge them."""
+    """A Bokeh `figure`. Sizes are scalars or interpolated, so that the page can enlarge them."""
 
     def __init__(self, name: str, x_label: str, y_label: str, log: str = "") -> None:
         """`log` names the logarithmic axes: "x", "y" or "xy"."""
@@ -76,7 +76,7 @@ class Chart:
         if name in self._backdrops:
             swap(self._backdrops[name], dict(zip("xy", xy or ([], []), strict=True)))
 
-    def marks(self, size: float, *columns: str, alpha: float = 1, **options: Any) -> Any:
+    def marks(self, size: Any, *columns: str, alpha: float = 1, **options: Any) -> Any:
         """Add markers at x and y, which take their look from `mark_styles`."""
         glyph = Scatter(
             x="x", y="y", marker="marker", line_color="colour", fill_color="fill", size=size,

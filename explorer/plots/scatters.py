@@ -5,7 +5,8 @@ from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from bokeh.models import CustomJS, HoverTool, Scatter, Slope
+from bokeh.models import CustomJS, HoverTool, LinearInterpolator, Scatter, Slope
+from bokeh.transform import transform
 
 from explorer.analysis.experiment import Outcome, Series
 from explorer.model import Array, IsingModel, pairs
@@ -56,6 +57,13 @@ def _bulk(values: Array, share: float = 0.95) -> float:
     return float(min(sizes[-1], 4 * sizes[int(share * (len(sizes) - 1))])) if sizes.size else 0.0
 
 
+def _depths(series: Sequence[Series]) -> list[float]:
+    """From 1 for the family drawn first to 0 for the last. Deeper marks are larger, to show."""
+    families = list(dict.fromkeys(one.method.family for one in series))
+    steps = np.linspace(1, 0, len(families)) if len(families) > 1 else [0.5]
+    return [steps[families.index(one.method.family)] for one in series]
+
+
 class _PointChart(Chart):
     """Markers for every series, with a tooltip, a grey ghost and rings round hovered sites."""
 
@@ -65,7 +73,9 @@ class _PointChart(Chart):
         self.figure.add_layout(self._guide)
         grey = {"line_color": None, "fill_color": NEUTRAL, "fill_alpha": 0.4}
         self._ghost = partial(Scatter, x="x", y="y", size=size, **grey)
-        self._points = self.marks(size, "value", "i", "j", "method", alpha=0.85, name="points")
+        columns = ("value", "i", "j", "method", "depth")
+        sizes = LinearInterpolator(x=[0, 1], y=[0.78 * size, 1.4 * size])
+        self._points = self.marks(transform("depth", sizes), *columns, alpha=0.85, name="points")
         ring = Scatter(
             x="x", y="y", size=size + 7, fill_color=None, line_color=NEUTRAL, line_width=2
         )
@@ -89,6 +99,7 @@ class _PointChart(Chart):
             columns |= mark_styles(map(style, points.series), len(points.i))
             columns["method"] = [one.label for one in points.series for _ in points.i]
             columns |= {"i": np.tile(points.i, count), "j": np.tile(points.j, count)}
+            columns["depth"] = np.repeat(_depths(points.series), len(points.i))
             self._markers = columns["marker"]
             self.set_legend(points.series, line=False)
         y, markers = y.flatten(), self._markers.copy()

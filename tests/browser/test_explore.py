@@ -199,7 +199,7 @@ def test_cold_ferromagnetic_spins_align_on_the_drawing(visit):
 
 def test_play_animates_sigma_and_presentation_enlarges_the_marks(visit):
     visitor = visit("n=6")
-    size = "view.model.renderers[0].glyph.size.value"
+    size = "view.renderer_views.get(view.model.renderers[0]).glyph.size.get(0)"
     before = visitor.on_plot("h", size)
     assert visitor.click("present").on_plot("h", size) > 1.4 * before
     play = visitor.page.locator("[data-play=sigma]")

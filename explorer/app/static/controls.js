@@ -105,7 +105,7 @@ behaviours.push((sheet) => {
       if (!range.checkVisibility()) return stop()
       const phase = ((now - start) / 1000 / PLAY_SECONDS) % 2
       // Waiting for each answer keeps a heavy setting from being superseded for ever.
-      if (!sheet.isAhead(range.name) && ![...sheets].some((other) => other.values.fits === "stale")) {
+      if (!sheet.isAhead(range.name) && !awaitingFits()) {
         slide(range.name, scale(range, sheet.values).value(STEPS * Math.min(phase, 2 - phase)))
       }
       button.frame = requestAnimationFrame(advance)

@@ -47,13 +47,16 @@ behaviours.push((sheet) => {
     }
   })
 
-  let spins = []
+  let [spins, model, source] = [[], null, undefined]
   const timer = setInterval(() => {
-    const {model, scale} = sheet.values
+    if (source !== sheet.parts.model) {
+      source = sheet.parts.model
+      model = JSON.parse(sheet.root.querySelector("[data-part=model]").textContent)
+    }
     drawing.classList.toggle("live", Boolean(model))
     if (!model || !drawing.checkVisibility()) return
     if (spins.length !== model.h.length) spins = model.h.map(() => (Math.random() < 0.5 ? 1 : -1))
-    flip(spins, model, scale)
+    flip(spins, model, sheet.values.scale)
     sheet.all(".site").forEach((site, k) => site.classList.toggle("up", spins[k] > 0))
   }, FLIP_MILLISECONDS)
   sheet.ending.signal.addEventListener("abort", () => clearInterval(timer))

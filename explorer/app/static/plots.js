@@ -14,6 +14,11 @@ function resizeMarks(plot, change) {
     for (const name of ["size", "line_width"]) {
       const value = glyph?.[name]?.value ?? glyph?.[name]
       if (typeof value === "number") glyph.setv({[name]: value * change}, {sync: false})
+      const scale = value?.transform // of sizes that differ from mark to mark
+      if (scale) {
+        scale.setv({y: scale.y.map((size) => size * change)}, {sync: false})
+        scale.change.emit()
+      }
     }
   }
 }

@@ -4,6 +4,9 @@
 const behaviours = []
 const sheets = new Set()
 const styles = new CSSStyleSheet()
+const PATIENCE = 350 // milliseconds
+
+const awaitingFits = () => [...sheets].some((sheet) => sheet.values.fits === "stale")
 
 class Sheet {
   constructor(model, view, root) {
@@ -42,15 +45,22 @@ class Sheet {
   /** One message is out at a time. If `latest`, it replaces a waiting one of the same name. */
   send(name, value, latest = false) {
     if (latest && this.outbox.at(-1)?.name === name) this.outbox.pop()
-    this.outbox.push({name, value})
+    this.outbox.push({name, value, latest})
     this.flush()
   }
 
   flush() {
     const seen = this.model.seen
     if (seen < this.sent) return
-    this.out = this.outbox.shift()
-    if (this.out) this.model.send_msg({...this.out, number: (this.sent = seen + 1)})
+    this.out = null
+    if (!this.outbox.length) return
+    // A drag lets a fit finish, if that is soon: each new value would drop it and nothing would move.
+    if (this.outbox[0].latest && awaitingFits() && performance.now() < this.sentAt + PATIENCE) {
+      return void setTimeout(() => this.flush(), 8)
+    }
+    const {name, value} = (this.out = this.outbox.shift())
+    this.sentAt = performance.now()
+    this.model.send_msg({name, value, number: (this.sent = seen + 1)})
   }
 
   /** Whether the visitor has a value for `name` that the server's state does not yet reflect. */

@@ -1,5 +1,6 @@
 """A drawing of the model's graph. A click edits the model, and its spins can be set flipping."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -70,7 +71,7 @@ class GraphView:
         experiment = settings.experiment
         if _scales_with_sigma(experiment):
             experiment = replace(experiment, sigma=1.0)
-        self.sheet.set(model=_sparse(experiment.model()) if settings.spins else None)
+        self.sheet.fill(model=json.dumps(_sparse(experiment.model()) if settings.spins else None))
 
     def _send_scale(self, settings: Settings) -> None:
         experiment = settings.experiment
