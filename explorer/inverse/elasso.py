@@ -63,7 +63,7 @@ class _Paths:
         self.lasso = largest * design.spreads
 
     def search(self) -> Places:
-        """The place of each spin's least EBIC, by halving the stretches that could still hold it."""
+        """The place of each spin's least EBIC, by halving the stretches that could hold it."""
         spins = self.objective.spins
         for before, place in pairwise((0, *_FIRST)):
             self._fit(spins, np.full_like(spins, place), self.theta[:, before])

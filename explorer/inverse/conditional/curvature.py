@@ -97,12 +97,13 @@ class Shared:
 
     def __post_init__(self) -> None:
         self._root = np.sqrt(self.diagonal)
+        self._excess = (self.stretch - 1) * (self.along @ self.R)
         self._own = self.inverse[self.spins] / self.inverse[self.spins, self.spins, None]
 
     def times(self, steps: Array) -> Array:
         scaled = steps * self._root
         bent = scaled @ self.R
-        bent += (self.stretch - 1) * _dot(self.along, bent) * (self.along @ self.R)
+        bent += _dot(self.along, bent) * self._excess
         return bent * self._root
 
     def solve(self, forces: Array, free: Mask) -> Array:

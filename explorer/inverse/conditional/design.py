@@ -47,6 +47,12 @@ class Design:
             yield self.rare[rows].view(np.int8).astype(dtype), self.weights[rows].astype(dtype)
 
     @cached_property
+    def observed(self) -> Array:
+        """The means of x_i x_j and of x_i, laid out like the parameters."""
+        means, spreads = self.means[:, None], self.spreads[:, None]
+        return np.hstack([self.correlations * spreads * spreads.T + means * means.T, means])
+
+    @cached_property
     def products(self) -> Array:
         """x_j x_k for each row, flattened over j and k. For small data only."""
         return (self.rare[:, :, None] & self.rare[:, None, :]).reshape(-1, self.n**2).astype(float)
@@ -77,9 +83,11 @@ class Design:
 
     def independent(self) -> Array:
         """The parameters of independent spins with the data's means."""
-        theta = np.zeros((self.n, self.n + 1))
-        theta[:, -1] = np.log(self.means / (1 - self.means))
-        return theta
+        return self.parameters(np.zeros((self.n, self.n)), np.arctanh(self.moments.m))
+
+    def parameters(self, J: Array, h: Array) -> Array:
+        J = J * self.signs * self.signs[:, None]
+        return np.column_stack([4 * J, 2 * (h * self.signs - J.sum(axis=1))])
 
     def model(self, theta: Array) -> tuple[Array, Array]:
         """J, whose row i is spin i's own estimate, and h."""

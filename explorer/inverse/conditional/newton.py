@@ -15,7 +15,8 @@ from explorer.inverse.conditional.quadratic import Quadratic
 from explorer.model import Array
 
 EXACT_UP_TO = 256  # spins; their exact Hessians take N³ numbers
-_PASSES = 500  # the most steps in all, roughly
+_MOST_STEPS = 600
+_OUTLINE_DOUBT = 2000  # by how much a step from an outlined curvature may fall short
 _FLAT = 1e-11  # a curvature this far below the Hessian's diagonal leaves a step five digits
 
 
@@ -23,13 +24,13 @@ def newton(objective: Objective, theta: Array, tolerance: float, rounds: int = 1
     """Spins that have ended are left out of later rounds."""
     design, point = objective.design, objective.at(theta)
     if design.n > EXACT_UP_TO:
-        measure, steps = curvature.outlined, 20
+        measure, steps = curvature.outlined, 30
     else:
         measure = curvature.exact
         steps = 1 if design.small else 3 + int(design.means.sum() / 4)
     found = Solution(theta.copy(), np.zeros_like(theta), *np.zeros((2, len(theta)), bool))
     rows, reach = np.arange(len(theta)), np.ones((1 if objective.joint else len(theta), 1))
-    for _ in range(min(rounds, _PASSES // steps)):
+    for _ in range(min(rounds, _MOST_STEPS // steps)):
         descent = Descent(Quadratic(objective, measure(objective, point)), point)
         ending, reach = _round(descent, steps, reach, tolerance)
         found.update(rows, ending)
@@ -51,14 +52,14 @@ def _round(descent: Descent, steps: int, reach: Array, tolerance: float) -> tupl
     step, best = descent.propose()
     size = objective.largest(extent(step))
     # What an exact Newton step leaves undone is of the order of its square.
-    doubt = (30 * size).clip(0.1, 1) if model.exact else 1000
+    doubt = (30 * size).clip(0.1, 1) if model.exact else _OUTLINE_DOUBT
     settled = best & (size * doubt < tolerance)
     flat = ~settled & (best & _flat(descent, step) | _separated(objective, origin))
     if objective.design.size == np.inf and settled.any():
         flat = flat | (settled & (_blur(model) > tolerance))
         settled = settled & ~flat
     for taken in range(1, steps + 1):
-        moving = ~settled & ~flat & (size > tolerance / 1000)
+        moving = ~settled & ~flat & (size > tolerance / _OUTLINE_DOUBT)
         if not moving.any():
             break
         share = descent.advance(step * np.minimum(reach / size, 1), moving)
@@ -70,7 +71,7 @@ def _round(descent: Descent, steps: int, reach: Array, tolerance: float) -> tupl
             step = np.where(moving, following, step)
             size = objective.largest(extent(step))
             drift = objective.largest(extent(descent.point.theta - origin.theta))
-            doubt = np.where(drift < 0.05, 3 if model.exact else 200, np.inf)
+            doubt = np.where(drift < 0.05, 3 if model.exact else _OUTLINE_DOUBT, np.inf)
             settled = settled | (moving & best & (size * doubt < tolerance))
     return descent.solution(step, settled, flat), reach
 

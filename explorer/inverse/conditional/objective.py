@@ -75,6 +75,33 @@ class Objective:
 
     def at(self, theta: Array) -> Point:
         """One pass over the rows."""
+        if self.loss == "logistic" and self.dtype is np.float32:
+            loss, gradient = np.full((len(theta), 1), np.nan), self._rough_logistic_gradient(theta)
+        else:
+            loss, gradient = self._loss_and_gradient(theta)
+        gradient[:, :-1] *= self.others
+        gradient[:, :-1] += self.ridge * theta[:, :-1]
+        return Point(theta, loss, gradient)
+
+    def _rough_logistic_gradient(self, theta: Array) -> Array:
+        """Expected less observed moments, which takes the fewest operations on each row."""
+        design, odds = self.design, np.exp(theta[:, -1:])
+        against, offset = (
+            (-theta[:, :-1].T).astype(np.float32, order="C"),
+            odds.T.astype(np.float32),
+        )
+        first, second = np.zeros(len(theta)), np.zeros((len(theta), design.n))
+        for x, weights in design.blocks(np.float32, _PASS_CELLS // max(theta.shape)):
+            chance = x @ against  # on its way to P(x_i = 1) / odds, times the row's weight
+            np.exp(chance, out=chance)
+            chance += offset
+            np.divide(weights[0] if design.even else weights[:, None], chance, out=chance)
+            first += np.ones_like(weights) @ chance
+            second += chance.T @ x
+        return odds * np.column_stack([second, first]) - design.observed[self.spins]
+
+    def _loss_and_gradient(self, theta: Array) -> tuple[Array, Array]:
+        """Each row adds only its error, so that small gradients keep their digits."""
         loss, gradient = np.zeros((len(theta), 1)), np.zeros_like(theta)
         peak: Floats = np.full(len(theta), -np.inf, self.dtype)
         for x, weights, sides, exponents in self._exponents(theta, _PASS_CELLS):
@@ -87,7 +114,7 @@ class Objective:
             if self.loss != "logistic":
                 loss[:, 0] += weights @ odds
             else:
-                loss[:, 0] += weights @ np.log1p(odds) if self.dtype is np.float64 else np.nan
+                loss[:, 0] += weights @ np.log1p(odds)
                 odds /= 1 + odds
             odds *= sides
             gradient[:, -1] += weights @ odds
@@ -101,9 +128,7 @@ class Objective:
         if self.loss == "log-exponential":
             gradient /= loss
             loss = np.log(loss) + peak[:, None]
-        gradient[:, :-1] *= self.others
-        gradient[:, :-1] += self.ridge * theta[:, :-1]
-        return Point(theta, loss, gradient)
+        return loss, gradient
 
     def bends(self, point: Point, cells: int) -> Iterator[tuple[Floats, Floats]]:
         """Blocks of x and of v, where spin i's loss has the Hessian Σ_rows v_i x xᵀ.

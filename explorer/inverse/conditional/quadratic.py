@@ -84,7 +84,8 @@ class Quadratic:
             step, self.accurate = self._conjugate_gradients(forces * free, free, 300, 1e-8)
             return step
         if len(forces) > _ALWAYS_DENSE:
-            step, reached = self._conjugate_gradients(forces * free, free, len(forces), 1e-8)
+            rounds = len(forces) ** 3 // 600  # as costly as the dense solve
+            step, reached = self._conjugate_gradients(forces * free, free, rounds, 1e-8)
             if reached:
                 return step
         return _joint_solve(self.couplings.matrices, forces, free)

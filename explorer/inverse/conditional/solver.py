@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from explorer.inverse import matching
 from explorer.inverse.conditional import curvature
 from explorer.inverse.conditional.descent import Descent, Solution
 from explorer.inverse.conditional.design import Design, extent
@@ -39,15 +40,13 @@ def minimise(objective: Objective, start: Array | None = None, tolerance: float 
 
 
 def _first_guess(design: Design) -> Array:
-    """Mean field with diagonal matching, where that is sane, and else independent spins."""
-    theta = design.independent()
-    if design.mild and design.precision is not None:
-        A = design.precision / design.spreads / design.spreads[:, None]
-        Lambda = A.diagonal() - design.spreads**-2
-        np.fill_diagonal(A, 0)
-        theta[:, :-1] = -(A + A.T) / 2  # to the last bit, or K_ij and K_ji reach zero apart
-        theta[:, -1] += A @ design.means + Lambda * (design.means - 0.5)
-    return theta
+    """A closed form where the data is mild enough for one to be sane, else independent spins."""
+    for theory in ("bethe", "nmf") if design.mild else ():
+        guess = matching.solve(design.moments, theory, "dm")
+        if np.isfinite(guess.h).all():
+            # Symmetric to the last bit, or a lasso would bring K_ij and K_ji to zero apart.
+            return design.parameters((guess.J + guess.J.T) / 2, guess.h)
+    return design.independent()
 
 
 def _quick(objective: Objective, theta: Array, tolerance: float) -> Solution:
