@@ -160,6 +160,17 @@ class Visitor:
         script = f"(name) => {{ const view = ({_PLOT})(name); return {expression} }}"
         return self.page.evaluate(script, plot)
 
+    def pixels(self, plot, colour):
+        """How many pixels of a plot are close to a colour: data can be right and yet not drawn."""
+        near = (
+            f"{list(bytes.fromhex(colour[1:]))}.every((x, c) => Math.abs(all[k - 3 + c] - x) < 25)"
+        )
+        area = "0, 0, view.bbox.width, view.bbox.height"
+        image = f"view.canvas_view.primary.ctx.getImageData({area}).data"
+        return self.on_plot(
+            plot, f"{image}.filter((a, k, all) => k % 4 == 3 && a && {near}).length"
+        )
+
     def position(self, plot, x, y):
         """Where a point of the data is in the window."""
         box = "view.el.getBoundingClientRect()"

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 import explorer as ex
 from explorer.model import pairs
+from explorer.plots.theme import COLOURS
 
 PLOTS = ("J", "h", "Lambda", "error_J", "error_h", "rms_Lambda")
 
@@ -36,6 +37,7 @@ def test_the_opening_view_has_six_plots_in_view_and_the_engines_numbers(visit):
     for plot in PLOTS:
         box = visitor.on_plot(plot, "view.el.getBoundingClientRect().toJSON()")
         assert box["bottom"] <= 768 and box["right"] <= 1366 and box["height"] > 180
+        assert all(visitor.pixels(plot, COLOURS[theory]) > 20 for theory in ("nmf", "bethe"))
     lines = visitor.plotted("error_h", "lines")
     sigmas = np.geomspace(0.1, 2, 25) / 15**0.5
     assert_allclose(lines["x"][0], sigmas)

@@ -112,6 +112,7 @@ export function render({model, view, el}) {
   const root = Object.assign(document.createElement("div"), {innerHTML: model.html})
   root.className = model.css ? "sheet root" : "sheet"
   model.get_child("slots").forEach((child, k) => root.querySelector(`[data-slot="${k}"]`).append(child))
+  el.className = "" // Panel names it after the Python class, which our styles would match
   el.replaceChildren(root)
 
   const sheet = (view.sheet = new Sheet(model, view, root))
