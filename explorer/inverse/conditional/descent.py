@@ -54,7 +54,7 @@ class Descent:
         excess = (K + step[:, :-1]) * crossing
         step -= model.followed(excess)
         step[:, :-1][crossing] = -K[crossing]
-        if (self.slope(self.point, step) > 0).any():
+        if (self.slope(self.point, step) > 0).any():  # stopping at zero has spoilt the step
             self.history.clear()
             return model.newton(self.point)
         barely_cut = objective.largest(np.abs(excess)) <= objective.largest(np.abs(step))
@@ -85,7 +85,8 @@ class Descent:
         for _ in range(12):
             point = _revisited(objective, point, start.theta + length * step, pending)
             rise, after = objective.value(point) - value, self.slope(point, step)
-            # Where values are too close to tell apart, convexity lets the slopes decide.
+            # Where values are missing or too close to tell apart, the slopes decide, unless they
+            # too are lost in rounding.
             level = ~(rise > noise) & ((after <= -0.8 * slope) | (-slope < 1e-15 * noise))
             accepted = level | (rise < 0.1 * length * slope - noise)
             pending = pending & ~(accepted & np.isfinite(after))

@@ -61,7 +61,7 @@ class Design:
     def precision(self) -> Array | None:
         """The inverse of `correlations`, or None where that is singular."""
         try:
-            inverse = np.linalg.inv(self.correlations)
+            inverse = np.asarray(np.linalg.inv(self.correlations), np.float64)
         except np.linalg.LinAlgError:
             return None
         return inverse if 0 < inverse.diagonal().min() <= inverse.diagonal().max() < 1e11 else None

@@ -21,10 +21,12 @@ def solve(data: Patterns, loss: str, joint: bool, l1: float, l2: float) -> Estim
     """Minimise each spin's loss + (l2/2M) Σ_j J_ij² + l1 √(ln(N²/0.05)/M) Σ_j |J_ij|.
 
     A `joint` fit minimises their sum with one symmetric J; otherwise J_ij is averaged with J_ji.
+    The fit is `ok` only where every J and h is within about 1e-5 of a finite optimum.
     """
     design, n = Design(data), data.n
     if n == 1:
         return Estimate(*design.model(design.independent()))
+    # The solver's couplings are K = ±4J.
     ridge, lasso = l2 / data.size / 16, l1 * np.sqrt(np.log(n * n / 0.05) / data.size) / 4
     if not ridge and data.size < np.inf:
         refuse_twins(design, _ADVICE)

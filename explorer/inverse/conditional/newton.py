@@ -31,8 +31,11 @@ def newton(objective: Objective, theta: Array, tolerance: float, rounds: int = 1
     found = Solution(theta.copy(), np.zeros_like(theta), *np.zeros((2, len(theta)), bool))
     rows, reach = np.arange(len(theta)), np.ones((1 if objective.joint else len(theta), 1))
     for _ in range(min(rounds, _MOST_STEPS // steps)):
-        descent = Descent(Quadratic(objective, measure(objective, point)), point)
-        ending, reach = _round(descent, steps, reach, tolerance)
+        try:
+            descent = Descent(Quadratic(objective, measure(objective, point)), point)
+            ending, reach = _round(descent, steps, reach, tolerance)
+        except np.linalg.LinAlgError:  # rounding has ruined a Hessian, so the rest stay unsettled
+            break
         found.update(rows, ending)
         point, going = descent.point, ~ending.settled & ~ending.flat & (reach[:, 0] > 0)
         if not going.any():

@@ -19,17 +19,17 @@ from explorer.model import Array
 
 _COSTLY = 2**18  # cells of data
 _QUICK_STEPS = 14
-_FLOAT32_LIMIT = 5e-7  # the finest tolerance that float32 passes can be trusted with
+_STIFF = 1e-3  # a ridge that rivals the data's curvature spoils the Gaussian guess
+_HEAVY = 30  # samples a row; float32 sums of such uneven weights lose too many digits
 
 
 def minimise(objective: Objective, start: Array | None = None, tolerance: float = 5e-6) -> Solution:
     """Come within `tolerance` of the optimum in every J and h, or find why that cannot be done."""
     design, rough = objective.design, replace(objective, dtype=np.float32)
     theta = _first_guess(design)[objective.spins] if start is None else start
-    if design.mild and not design.small:
-        found = _quick(rough, theta, max(tolerance, _FLOAT32_LIMIT))
-        if tolerance < _FLOAT32_LIMIT:
-            return newton(objective, found.theta, tolerance)
+    if design.mild and not design.small and objective.ridge < _STIFF:
+        heavy = design.size > _HEAVY * len(design.rare)
+        found = _quick(objective if heavy else rough, theta, tolerance)
         if not found.settled.all():
             rest = ~found.settled
             found.update(rest, newton(objective.rows(rest), found.theta[rest], tolerance))
@@ -55,16 +55,28 @@ def _quick(objective: Objective, theta: Array, tolerance: float) -> Solution:
     descent, settled = Descent(model, objective.at(theta)), np.zeros((1, 1), bool)
     step, _ = descent.propose()
     first = size = objective.largest(extent(step))
+    least_rate = _least_rate(objective)
     for taken in range(1, _QUICK_STEPS + 1):
         moving = np.broadcast_to(~settled, size.shape)
         descent.advance(step / np.maximum(size, 1), moving)
         following, best = descent.propose()
         step, before = np.where(moving, following, step), size
         size = objective.largest(extent(step))
-        rate = np.fmax(size / before, (size / first) ** (1 / taken)).clip(0.05, 0.8)
+        rate = np.fmax(size / before, (size / first) ** (1 / taken))
+        rate = rate.clip(least_rate if taken > 1 else 0.5, 0.8)  # one ratio proves little
         # L-BFGS now and then takes one short step far from the optimum.
         to_come = np.maximum(size, before * rate) * rate / (1 - rate)
         settled = settled | (best & (2 * to_come < tolerance))
         if settled.all():
             break
     return descent.solution(step, settled, np.zeros_like(settled))
+
+
+def _least_rate(objective: Objective) -> Array:
+    """The fastest shrinking to believe in, since long early steps can hide a slow direction.
+
+    That is likelier with a lasso, and where the other spins explain much of a spin's variance.
+    """
+    assert objective.design.precision is not None
+    explained = 1 - 1 / objective.design.precision.diagonal()[objective.spins, None]
+    return np.maximum(objective.largest(explained) ** 3, 0.05 if objective.lasso is None else 0.2)
