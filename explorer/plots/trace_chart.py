@@ -36,7 +36,7 @@ class TraceChart(Chart):
         self._labels = Labels(self)
 
     def show(self, traces: Sequence[Trace], ghost: Sequence[Trace] = ()) -> None:
-        traces = [trace._replace(y=self._drawable(trace.y)) for trace in traces]
+        traces, ghost = self._drawable(traces), self._drawable(ghost)
         lines, marked = [t for t in traces if t.line], [t for t in traces if t.marks]
         columns: dict[str, Any] = {
             "x": [trace.x.tolist() for trace in lines],
@@ -48,8 +48,8 @@ class TraceChart(Chart):
         swap(self._marks, _pooled(marked) | mark_styles(t.look for t in marked for _ in t.x))
         swap(self._ghost, _pooled(ghost))
         named = [trace for trace in traces if trace.label]
-        x, y = (values[np.isfinite(values)] for values in _pooled(traces).values())
-        self._scale(x, y, headroom=0 if self._axes.gutter else LINE * len(named))
+        x, y = (values[np.isfinite(values)] for values in _pooled([*traces, *ghost]).values())
+        self._scale(x, y, headroom=0 if self._axes.gutter else LINE * (len(named) + 0.5))
         labels = [Label(t.label, t.look.colour, _last(t.y)) for t in named]
         if self._axes.gutter:
             self._labels.beside(labels, "right")
@@ -61,8 +61,11 @@ class TraceChart(Chart):
     def mark(self, x: float) -> None:
         self._cursor.location = x
 
-    def _drawable(self, y: Array) -> Array:
-        return np.where(np.isfinite(y) & ((y > 0) | ("y" not in self._axes.log)), y, np.nan)
+    def _drawable(self, traces: Sequence[Trace]) -> list[Trace]:
+        lowest = 0 if "y" in self._axes.log else -np.inf
+        return [
+            t._replace(y=np.where((lowest < t.y) & (t.y < np.inf), t.y, np.nan)) for t in traces
+        ]
 
     def _scale(self, x: Array, y: Array, headroom: float) -> None:
         axes = self._axes

@@ -22,14 +22,12 @@ from explorer.app.teaching.lesson import Sketch, Slider
 from explorer.app.teaching.prose import write
 from explorer.app.teaching.scene import Scene
 from explorer.app.teaching.study import still_sketches, study
-from explorer.inverse.methods import TABLE
 from explorer.plots.labels import LINE
 from explorer.plots.theme import Style
 from explorer.plots.trace_chart import TraceChart
 from explorer.plots.traces import Axes, Trace
 
 MANUAL = Path(__file__).parents[2] / "docs" / "teaching.md"
-SECTIONS = {"model", "free-energy", "linear-response", "diagonal-matching", "full-data"}
 each_lesson = pytest.mark.parametrize("slug", LESSONS)
 
 
@@ -77,7 +75,7 @@ def test_a_lesson_is_short_and_is_listed_in_the_manual(slug):
     lesson = LESSONS[slug]
     assert len(words(lesson, lesson.numbers(Scene(lesson.preset))).split()) < 150
     assert "?" in lesson.question and 2 <= len(lesson.plots) <= 3
-    assert lesson.theory in SECTIONS | {method.family for method in TABLE.values()}
+    assert f'id="{lesson.theory}"' in MANUAL.with_name("methods.md").read_text(encoding="utf-8")
     assert f"`{slug}` | {lesson.heading} |" in MANUAL.read_text(encoding="utf-8")
 
 

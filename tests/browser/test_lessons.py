@@ -31,6 +31,8 @@ def test_a_clicker_walks_every_lesson_and_each_control_moves_its_numbers(visit):
             visitor.click(control.name, list(control.options)[-1])
         assert visitor.text("text") != before and answer.is_visible()
         assert overflow(page) == 0
+        caption, text = (page.locator(x).first.bounding_box() for x in (".caption", ".predict"))
+        assert caption["y"] + caption["height"] <= text["y"]
         heights = [plot.bounding_box()["height"] for plot in page.locator(".exhibit .plot").all()]
         assert len(heights) == len(lesson.plots) and min(heights) > 280
     page.keyboard.press("PageUp")

@@ -71,5 +71,5 @@ LESSON = Lesson(
             caption="{smaller:.1f} times smaller; Eq. 31 is within {tap:.0%}",
         ),
     ),
-    theory="diagonal-matching",
+    theory="why-matching-works",
 )

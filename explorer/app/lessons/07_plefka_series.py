@@ -32,8 +32,8 @@ def errors(experiment: Experiment, key: str) -> Array:
 
 def by_order(scene: Scene) -> list[Trace]:
     return [
-        Trace("", ORDERS, errors(scene.experiment, one.key), style(one), line=True)
-        for one in (Series("plefka", given=True), Series("plefka+dm", given=True))
+        Trace(label, ORDERS, errors(scene.experiment, key), style(Series(key, True)), line=True)
+        for key, label in (("plefka", "hollow: without Λ"), ("plefka+dm", "filled: with Λ"))
     ]
 
 
@@ -71,7 +71,7 @@ LESSON = Lesson(
     plots=(
         Sketch(
             "Error in the fields, order by order",
-            f"The median over {INSTANCES} instances, without Λ (hollow) and with it (filled).",
+            f"The median over {INSTANCES} instances, given the true couplings.",
             Axes("order", "Δh", log="y"),
             by_order,
             caption="Order 8 is {factor} times {verdict} than order 2",
