@@ -1,8 +1,9 @@
 """Settings as text. A link and a control pass through the same checks and limits."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
@@ -75,6 +76,14 @@ def _edits(name: str, text: str) -> tuple[Edit, ...]:
     )
 
 
+def _lessons() -> Mapping[str, Any]:
+    return import_module("explorer.app.lessons").LESSONS  # which most visits never need
+
+
+def _lesson(name: str, text: str) -> str:
+    return text and choice(name, text, _lessons())
+
+
 def _pin(name: str, text: str) -> Experiment | None:
     if not text:
         return None
@@ -116,7 +125,7 @@ PARSERS: dict[str, Parser] = _EXPERIMENT | {
     "instances": _numeric(whole, 1, 100),
     "focus": lambda name, text: next(iter(_methods(name, text)), ""),
     "threshold": _numeric(number, 0, 10),
-    "lesson": _slug,
+    "lesson": _lesson,
     "round": _numeric(whole, 1, 500),
     "section": _slug,
 }
@@ -182,6 +191,9 @@ def within_limits(settings: Settings) -> tuple[Settings, list[str]]:
 def _parse(query: str, names: Collection[str]) -> tuple[Settings, list[str]]:
     settings, problems = _DEFAULTS, []
     given = dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True))
+    # A link that the page wrote is whole. One typed by hand may lean on a lesson's preset.
+    if given.get("lesson") and not given.keys() >= set(_CORE) and given["lesson"] in _lessons():
+        settings = settings.changed(tab="lessons", **_lessons()[given["lesson"]].opening())
 
     def attempt(name: str, text: str) -> Any:
         try:

@@ -128,7 +128,7 @@ def test_a_link_to_a_lesson_may_spell_out_the_default_experiment():
 def test_the_contents_leave_the_experiment_alone_and_an_unknown_lesson_says_so():
     session, tab = visit("n=5&lesson=nothing")
     assert session.settings.experiment == Experiment(n=5) and page_of(tab) is None
-    assert "no lesson 'nothing'" in session.notices[0]
+    assert "unknown lesson 'nothing'" in address.parse("lesson=nothing")[1][0]
 
 
 def test_stepping_opens_each_lessons_preset_and_stops_at_the_ends():

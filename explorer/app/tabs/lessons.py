@@ -1,9 +1,7 @@
 """The lessons: their contents, and moving between them."""
 
 from functools import cache
-from typing import Any
 
-from explorer.app import address
 from explorer.app.lessons import LESSONS
 from explorer.app.script import instance_script
 from explorer.app.session import Session
@@ -37,7 +35,7 @@ def build(session: Session) -> Sheet:
         if choice("lesson", slug, slugs):
             blank = Settings()
             view_settings = {name: blank.get(name) for name in ("pin", "round", "spins")}
-            session.change(lesson=slug, **(view_settings | _opening(slug)))
+            session.change(lesson=slug, **(view_settings | LESSONS[slug].opening()))
         else:
             session.change(lesson="")
 
@@ -49,7 +47,6 @@ def build(session: Session) -> Sheet:
     def script() -> str:
         return view(current()).script() if current() else instance_script(session)
 
-    _follow_link(session)
     sheet.follow(lambda s: s.lesson, show)
     sheet.on("open", start)
     sheet.on("step", step)
@@ -57,19 +54,3 @@ def build(session: Session) -> Sheet:
     sheet.on("new", lambda _: session.change(seed=(session.settings.experiment.seed + 1) % 2**32))
     sheet.script = script
     return sheet
-
-
-def _opening(slug: str) -> dict[str, Any]:
-    return {"experiment": LESSONS[slug].preset, **LESSONS[slug].view}
-
-
-def _follow_link(session: Session) -> None:
-    """A link that names a lesson and no experiment opens the lesson's preset."""
-    settings, (blank, _) = session.settings, address.parse("")
-    if settings.lesson and settings.lesson not in LESSONS:
-        session.notify(f"There is no lesson {settings.lesson!r}. Choose one from the list.")
-        session.change(lesson="")
-    # By identity, because a link may well spell out an experiment that equals the default.
-    elif settings.lesson and settings.experiment is blank.experiment:
-        opening = _opening(settings.lesson).items()
-        session.change(**{k: value for k, value in opening if settings.get(k) == blank.get(k)})

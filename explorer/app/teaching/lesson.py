@@ -100,3 +100,7 @@ class Lesson:
     plots: Sequence[Plot]
     theory: str
     view: Mapping[str, Any] = field(default_factory=dict)
+
+    def opening(self) -> dict[str, Any]:
+        """The settings with which it starts."""
+        return {"experiment": self.preset, **self.view}
