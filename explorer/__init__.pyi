@@ -1,6 +1,8 @@
 from .analysis.experiment import Experiment as Experiment
 from .analysis.sweeps import sweep as sweep
 from .analysis.uncertainty import standard_errors as standard_errors
+from .app.figures import plot as plot
+from .app.notebook import explore as explore
 from .data import Moments as Moments
 from .data import Samples as Samples
 from .errors import InputError as InputError

@@ -1,27 +1,31 @@
 // The Theory tab: typesetting with the MathJax that Bokeh ships, and moving between sections.
 
 const typeset = new Map()
-let typesetter
+let tex2svg
 
 /** Load MathJax on first use: from the server, or in a notebook through the kernel. */
-function loadTypesetter(sheet, address) {
-  const load = (src) => new Promise((onload, onerror) => {
-    document.head.append(Object.assign(document.createElement("script"), {src, onload, onerror}))
-  })
-  if ([...sheets].some((other) => other.root.querySelector(".standalone"))) return load(address)
-  return new Promise((resolve, reject) => {
-    sheet.onTold(({typesetter}) => resolve(load(URL.createObjectURL(new Blob([typesetter])))))
-    sheet.ending.signal.addEventListener("abort", reject)
-    sheet.send("typesetter", "")
-  })
+async function loadTypesetter(sheet, src) {
+  const run = (script) => document.head.append(Object.assign(document.createElement("script"), script))
+  if ([...sheets].some((other) => other.root.querySelector(".standalone"))) {
+    await new Promise((onload, onerror) => run({src, onload, onerror}))
+  } else {
+    const {typesetter: text} = await new Promise((resolve) => {
+      sheet.onTold(resolve)
+      sheet.send("typesetter", "")
+    })
+    // Jupyter has a MathJax of its own, which this one must neither see nor change.
+    const jupyters = window.MathJax
+    window.MathJax = undefined
+    run({text})
+    window.MathJax = jupyters
+  }
+  // A notebook may have loaded Bokeh twice, and a plug-in joins the later copy.
+  return Bokeh[Bokeh.version].require("models/text/mathjax/index").tex2svg
 }
 
 function typesetOne(element) {
   const [tex, display] = [element.textContent, element.localName === "div"]
-  if (!typeset.has(tex)) {
-    const {tex2svg} = Bokeh.require("models/text/mathjax/index")
-    typeset.set(tex, tex2svg(tex, {display}).querySelector("svg"))
-  }
+  if (!typeset.has(tex)) typeset.set(tex, tex2svg(tex, {display}).querySelector("svg"))
   element.replaceChildren(typeset.get(tex).cloneNode(true))
   Object.assign(element, {role: "img", ariaLabel: tex})
 }
@@ -63,16 +67,16 @@ behaviours.push(async (sheet) => {
 
   const status = tab.querySelector(".working")
   try {
-    await (typesetter ??= loadTypesetter(sheet, tab.dataset.typesetter))
-  } catch {
-    typesetter = null
+    tex2svg ??= await loadTypesetter(sheet, tab.dataset.typesetter)
+  } catch (error) {
+    console.error(error)
     Object.assign(status, {className: "failed", textContent: "The equations could not be typeset."})
     return
   }
   // From the wanted section on, so that what is being read comes first.
   const start = Math.max(sections.findIndex(({id}) => id === wanted), 0)
   for (const section of [...sections.slice(start), ...sections.slice(0, start)]) {
-    section.querySelectorAll(".tex").forEach(typesetOne)
+    for (const element of section.querySelectorAll(".tex")) typesetOne(element)
     if (!wandered) scroll()
     await new Promise((resolve) => setTimeout(resolve))
   }
