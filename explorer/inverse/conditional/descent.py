@@ -48,7 +48,7 @@ class Descent:
         signs = orthant(objective, K, model.reduced(forces))
         forces[:, :-1] -= objective.lasso * signs
         free = signs != 0
-        secants = [self._secant(model.confined(s, free), y) for s, y, _ in self.history]
+        secants = [self._confined(s, y, free) for s, y, _ in self.history]
         step = self._two_loop(forces, free, secants)
         crossing = (K + step[:, :-1]) * signs < 0
         excess = (K + step[:, :-1]) * crossing
@@ -103,6 +103,12 @@ class Descent:
 
     def _secant(self, s: Array, y: Array) -> Secant:
         return s, y, ratio(1.0, self.objective.total(s * y))
+
+    def _confined(self, s: Array, y: Array, free: Mask) -> Secant:
+        """A secant within the `free` couplings. One that lay much outside them would mislead."""
+        total, outside = self.objective.total, s[:, :-1] * ~free
+        usable = total(outside * outside) < 0.1 * total(s[:, :-1] ** 2) + 1e-300
+        return self._secant(usable * (s - self.model.followed(outside)), y)
 
     def _two_loop(self, forces: Array, free: Mask, secants: list[Secant]) -> Array:
         total, shares = self.objective.total, []

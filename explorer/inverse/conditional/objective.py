@@ -23,8 +23,7 @@ _PASS_CELLS = 2**15  # a block and its few companions stay in the processor's ca
 class Point(NamedTuple):
     """Parameters, a row per spin, with each row's loss and the gradient of its loss and ridge.
 
-    `loss` is a column. It is NaN for the logistic loss in float32, where it would cost a third of
-    the pass and hold too few digits to use.
+    `loss` is a column. It is NaN after the quickest kind of pass, which finds only the gradient.
     """
 
     theta: Array
@@ -75,7 +74,7 @@ class Objective:
 
     def at(self, theta: Array) -> Point:
         """One pass over the rows."""
-        if self.loss == "logistic" and self.dtype is np.float32:
+        if self.loss == "logistic" and self.dtype is np.float32 and self.lasso is None:
             loss, gradient = np.full((len(theta), 1), np.nan), self._rough_logistic_gradient(theta)
         else:
             loss, gradient = self._loss_and_gradient(theta)
@@ -84,7 +83,10 @@ class Objective:
         return Point(theta, loss, gradient)
 
     def _rough_logistic_gradient(self, theta: Array) -> Array:
-        """Expected less observed moments, which takes the fewest operations on each row."""
+        """Expected less observed moments, which takes the fewest operations on each row.
+
+        A lasso can leave many rows with one and the same term, whose rounding errors would add up.
+        """
         design, odds = self.design, np.exp(theta[:, -1:])
         against, offset = (
             (-theta[:, :-1].T).astype(np.float32, order="C"),

@@ -29,10 +29,6 @@ class Quadratic:
         drift = np.vecdot(self.curvature.centre, couplings)[:, None]
         return np.concatenate([couplings, force / self.curvature.mass - drift], axis=1)
 
-    def confined(self, step: Array, free: Mask) -> Array:
-        """`step` without the part that moves couplings other than the `free` ones."""
-        return step - self.followed(step[:, :-1] * ~free)
-
     @property
     def scales(self) -> Array:
         """The diagonal of each spin's Hessian."""

@@ -79,4 +79,4 @@ def _least_rate(objective: Objective) -> Array:
     """
     assert objective.design.precision is not None
     explained = 1 - 1 / objective.design.precision.diagonal()[objective.spins, None]
-    return np.maximum(objective.largest(explained) ** 3, 0.05 if objective.lasso is None else 0.2)
+    return np.maximum(objective.largest(explained) ** 3, 0.05 if objective.lasso is None else 0.3)
