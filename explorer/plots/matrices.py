@@ -9,7 +9,7 @@ from bokeh.models import ColumnDataSource, CustomJSHover, HoverTool, PrintfTickF
 
 from explorer.model import Array
 from explorer.plots.chart import set_range
-from explorer.plots.rendering import label_cells, patch, rendered, shortened
+from explorer.plots.rendering import INK, label_cells, patch, rendered, shortened
 from explorer.plots.theme import FONT, NEGATIVE, NEUTRAL, POSITIVE
 
 _MOST_LABELS = 20
@@ -43,9 +43,10 @@ class MatrixChart:
         self._scale.nan_color = NEUTRAL
         (bar,) = figure.right
         bar.update(
-            title=None, width=9, padding=4, background_fill_color=None, bar_line_color=NEUTRAL,
+            title=None,
+            border_line_color=None, width=9, padding=4, background_fill_color=None, bar_line_color=NEUTRAL,
             bar_line_alpha=0.5, major_tick_line_color=None, major_label_text_font=FONT,
-            major_label_text_color="#4b5563", formatter=PrintfTickFormatter(format="%.3g"),
+            major_label_text_color=INK, formatter=PrintfTickFormatter(format="%.3g"),
         )  # fmt: skip
         self._names = ColumnDataSource({"name": []})
         name_at = CustomJSHover(args={"names": self._names}, code=_NAME_AT)

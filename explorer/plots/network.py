@@ -12,13 +12,12 @@ from explorer.analysis.edges import Edges
 from explorer.forward.graphs import nx
 from explorer.model import Array, pairs
 from explorer.plots.chart import clear, set_range, swap
-from explorer.plots.rendering import entry, rendered, shortened
+from explorer.plots.rendering import INK, bind, entry, rendered, shortened
 from explorer.plots.theme import FONT, NEGATIVE, NEUTRAL, POSITIVE
 
 MOST_EDGES = 400  # more would only fill the drawing in
 _MOST_IN_A_RING = 40
 _MOST_LABELS = 15  # on a network too large for a ring
-_INK = "#737F93"  # a glyph cannot follow the page's theme, so this suits light and dark
 
 
 class _Kind(NamedTuple):
@@ -102,15 +101,15 @@ class NetworkChart:
     def __init__(self, name: str) -> None:
         self.figure = figure = rendered(name, _describe, xaxis=None, yaxis=None)
         self._halos, self._edges, self._nodes, self._labels = figure.renderers
-        _bind(self._halos, "halos", ("xs", "ys"), line_color="colour", line_width="width")
-        _bind(
+        bind(self._halos, "halos", ("xs", "ys"), line_color="colour", line_width="width")
+        bind(
             self._edges, "edges", ("xs", "ys", "pair", "value"),
             line_color="colour", line_width="width", line_alpha="alpha", line_dash="dash",
         )  # fmt: skip
-        _bind(self._nodes, "nodes", ("x", "y", "name"), size="size")
-        _bind(self._labels, "labels", ("x", "y"), text="text", anchor="anchor", x_offset="offset")
+        bind(self._nodes, "nodes", ("x", "y", "name"), size="size")
+        bind(self._labels, "labels", ("x", "y"), text="text", anchor="anchor", x_offset="offset")
         self._halos.glyph.line_alpha = 0.2
-        self._nodes.glyph.update(fill_color=_INK, line_color=None)
+        self._nodes.glyph.update(fill_color=INK, line_color=None)
         self._labels.glyph.update(
             text_font={"value": FONT},
             text_font_size="11px",
@@ -232,7 +231,7 @@ class NetworkChart:
         crowded = n > _MOST_IN_A_RING
         named = _well_apart(places, strength) if crowded else np.arange(n)
         self._labels.glyph.update(
-            text_color="#1f2937" if crowded else _INK, background_fill_alpha=0.8 * crowded
+            text_color="#1f2937" if crowded else INK, background_fill_alpha=0.8 * crowded
         )
         labels = [shortened(names[k]) for k in named]
         swap(self._labels, {
@@ -253,9 +252,3 @@ def _well_apart(places: Array, strength: Array) -> np.ndarray:
         if not (np.abs(places[chosen] - places[k]) < (0.7, 0.14)).all(axis=1).any():
             chosen.append(k)
     return np.array(chosen[:_MOST_LABELS])
-
-
-def _bind(layer: Any, name: str, columns: Sequence[str], **fields: str) -> None:
-    """Give a layer empty columns, and tie properties of its glyph to them."""
-    layer.data_source.update(name=name, data={key: [] for key in (*columns, *fields.values())})
-    layer.glyph.update(**{key: {"field": column} for key, column in fields.items()})

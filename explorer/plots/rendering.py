@@ -1,6 +1,6 @@
 """From HoloViews to a Bokeh figure, once. Later changes swap the figure's data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import Any
 
@@ -9,6 +9,7 @@ from bokeh.models import CustomJSTickFormatter, FixedTicker
 
 from explorer.plots.theme import apply_theme
 
+INK = "#737F93"  # for text and marks that cannot follow the page's theme: it suits light and dark
 _ONE_AT_A_TIME = Lock()  # HoloViews keeps its options in global tables
 _LONGEST_LABEL = 16
 
@@ -31,6 +32,12 @@ def rendered(name: str, describe: Callable[[Any], Any], **options: Any) -> Any:
         layer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None)
     apply_theme(figure)
     return figure
+
+
+def bind(layer: Any, name: str, columns: Sequence[str], **fields: str) -> None:
+    """Give a layer empty columns, and tie properties of its glyph to them."""
+    layer.data_source.update(name=name, data={key: [] for key in (*columns, *fields.values())})
+    layer.glyph.update(**{key: {"field": column} for key, column in fields.items()})
 
 
 def shortened(name: str) -> str:
