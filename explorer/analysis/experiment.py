@@ -98,6 +98,12 @@ class Experiment(Ensemble):
         """Whether all instances share one model, and differ only in their samples."""
         return bool(self.edits) or self.template is not None
 
+    @property
+    def mean_degree(self) -> float:
+        if self.template is None:
+            return super().mean_degree
+        return float(np.count_nonzero(self.template.J) / self.n)
+
     def instance_seed(self, instance: int) -> int:
         """Instance 0 has the experiment's own seed. Other seeds' instances do not overlap."""
         if not instance:

@@ -15,7 +15,7 @@ from explorer.errors import InputError, choice, number, whole
 from explorer.forward.exact import MAX_EXACT
 from explorer.forward.graphs import GRAPHS
 from explorer.forward.instances import DISTRIBUTIONS
-from explorer.inverse.methods import TABLE, lookup
+from explorer.inverse.methods import HIGHEST_ORDER, TABLE, lookup
 
 Parser = Callable[[str, str], Any]
 
@@ -109,7 +109,7 @@ _EXPERIMENT: dict[str, Parser] = {
     "scale_by_degree": _flag,
     "l1": _optional(_numeric(number, 0, 100)),
     "l2": _optional(_numeric(number, 0, 10**6)),
-    "order": _optional(_numeric(whole, 1, 8)),
+    "order": _optional(_numeric(whole, 1, HIGHEST_ORDER)),
     "edits": _edits,
 }
 PARSERS: dict[str, Parser] = _EXPERIMENT | {

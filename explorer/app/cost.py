@@ -36,6 +36,15 @@ def _rows(experiment: Experiment) -> int:
     return min(experiment.samples or (2**n if n <= MAX_TABULATED else 0), 2**n)
 
 
+def is_glassy(experiment: Experiment) -> bool:
+    """Whether samples come from Markov chains that are cold enough to need tempering."""
+    if experiment.n <= MAX_EXACT or experiment.graph in ("chain", "tree"):
+        return False
+    degree = experiment.mean_degree
+    spread = experiment.sigma * (1 if experiment.scale_by_degree else math.sqrt(degree))
+    return experiment.beta * (spread + max(experiment.mean, 0) * degree) > 1.2
+
+
 def data_seconds(experiment: Experiment) -> float:
     n, samples = experiment.n, experiment.samples
     if samples is None:
@@ -43,7 +52,7 @@ def data_seconds(experiment: Experiment) -> float:
     moments = _rows(experiment) * n * (5e-9 + 5e-11 * n)
     if n <= MAX_EXACT:
         return _exact_sum(n) + 5e-4 + 2e-7 * _rows(experiment) + moments
-    return 3e-3 * n + 1.5e-7 * samples * n + moments
+    return (0.05 * n if is_glassy(experiment) else 0.04) + 5e-8 * samples * n + moments
 
 
 def fit_seconds(experiment: Experiment, series: Series) -> float:
@@ -58,7 +67,7 @@ def fit_seconds(experiment: Experiment, series: Series) -> float:
         solve = 3e-12 * n**6 if method.family == "ratio" else 0
         return passes * (4e-3 + 20 * matrices + _rows(experiment) * n * (4e-8 + 7e-10 * n)) + solve
     if method.family == "mle":
-        return 60 * _exact_sum(n)
+        return 35 * _exact_sum(n)
     if method.family == "plefka":
         return 3e-3 + 1e-5 * 2**n
     return 0.02 + 3e-6 * n**3 if method.family == "susp" else 40 * matrices

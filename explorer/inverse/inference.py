@@ -11,13 +11,13 @@ from explorer.data import Data, Moments, Patterns, Samples
 from explorer.errors import InputError, number, whole
 from explorer.forward.exact import MAX_TABULATED, exact_patterns
 from explorer.inverse.fit import Declined, Estimate, Fit, listing
-from explorer.inverse.methods import Method, lookup
+from explorer.inverse.methods import HIGHEST_ORDER, Method, lookup
 from explorer.model import coupling_matrix
 
 OPTION_CHECKS: dict[str, Callable[[Any], Any]] = {
     "l1": partial(number, "l1", low=0, high=10**12),
     "l2": partial(number, "l2", low=0, high=10**12),
-    "order": partial(whole, "order", low=1, high=8),
+    "order": partial(whole, "order", low=1, high=HIGHEST_ORDER),
 }
 _FROZEN = 1e-13  # a variance this small is rounding error
 

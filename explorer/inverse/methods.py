@@ -35,6 +35,8 @@ class Method:
     consistent: bool = False  # returns the true model from exact statistics
 
 
+HIGHEST_ORDER = 8  # of the Plefka series
+
 _KIWATA_2014 = "Kiwata, Phys. Rev. E 89, 062135 (2014)"
 _KIWATA_2015 = "Kiwata, Physica A 436, 321 (2015)"
 
@@ -77,7 +79,7 @@ def _series(matching: str) -> Method:
         "plefka+dm" if matching else "plefka",
         "Plefka series + dm" if matching else "Plefka series",
         "plefka",
-        f"Fields to any order up to 8, from given couplings; {MATCHINGS[matching]}.",
+        f"Fields to any order up to {HIGHEST_ORDER}, from given couplings; {MATCHINGS[matching]}.",
         "2^N × order²",
         _KIWATA_2014 if matching else "Plefka, J. Phys. A 15, 1971 (1982)",
         "plefka:solve",

@@ -13,10 +13,9 @@ from explorer.data import Data, Moments
 from explorer.forward.exact import all_states
 from explorer.inverse.fit import Estimate, Fit
 from explorer.inverse.inference import as_fit, infer
+from explorer.inverse.methods import HIGHEST_ORDER
 from explorer.inverse.tables import inverse_correlations
 from explorer.model import Array
-
-HIGHEST_ORDER = 8
 
 
 def solve(data: Moments, matched: bool, order: int, couplings: Array) -> Estimate:

@@ -54,10 +54,7 @@ class Grid(NamedTuple):
             field_sigma=None if width is None else beta * width,
             seed=experiment.seed if experiment.single_model else 0,
         )
-        if unit.template is not None:
-            degree = float(np.count_nonzero(unit.template.J) / unit.n)
-        else:
-            degree = 1 if unit.scale_by_degree else unit.mean_degree
+        degree = 1 if unit.scale_by_degree and unit.template is None else unit.mean_degree
         weakest = _WEAK / math.sqrt(max(degree, 1))
         step = round(math.log(beta * experiment.sigma / weakest) / _STEP, 6)
         return cls(unit, weakest, range(min(math.floor(step), 0), max(math.ceil(step) + 1, POINTS)))
@@ -70,7 +67,7 @@ class Grid(NamedTuple):
 
     def instances(self) -> dict[str, int]:
         """For each method; the same however far the grid is widened."""
-        return affordable_instances([self.experiment], _BUDGET / POINTS, INSTANCES)
+        return affordable_instances(self._replace(steps=range(POINTS)).points(), _BUDGET, INSTANCES)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from explorer.analysis.experiment import Experiment
+from explorer.app import cost
 from explorer.app.markup import macro
 from explorer.app.session import Session
 from explorer.app.settings import Settings
@@ -37,7 +38,7 @@ class Fits:
         sheet.follow(lambda s: s.pin, self._follow_pin)
 
     async def _follow(self, settings: Settings) -> None:
-        self._sheet.set(fits="stale")
+        self._sheet.set(fits="stale", glassy=cost.is_glassy(settings.experiment))
         async for trial in trials(self._session.workers, settings.experiment):
             self.trial = trial
             self._session.paint(self._draw)
