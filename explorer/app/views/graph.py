@@ -30,7 +30,7 @@ def _shape(experiment: Experiment) -> dict[str, Any]:
 
 
 class GraphView:
-    """The selection is a site (i, i), whose field is edited, or a pair (i, j), whose coupling is."""
+    """The selection is a site (i, i), to edit its field, or a pair (i, j), for its coupling."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
