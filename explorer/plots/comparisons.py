@@ -33,7 +33,7 @@ class ParameterChart(CurveChart):
         floor: Array | None,
     ) -> None:
         sizes = len(values) > 1 and all(type(v) in (int, float) and 1e-9 < v < 1e18 for v in values)
-        self.x = np.array(values, float) if sizes else 2.0 ** np.arange(len(values))
+        self.x = np.array(values if sizes else 2.0 ** np.arange(len(values)), float)
         reference = None if floor is None else ("noise floor (Cramér-Rao)", floor)
         self.show(self.x, bands, reference=reference)
         self._hover.tooltips = self._tooltip if sizes else self._tooltip.replace(" at @x{%.3g}", "")

@@ -43,8 +43,7 @@ class MatrixChart:
         self._scale.nan_color = NEUTRAL
         (bar,) = figure.right
         bar.update(
-            title=None,
-            border_line_color=None, width=9, padding=4, background_fill_color=None, bar_line_color=NEUTRAL,
+            title=None, width=9, padding=4, background_fill_color=None, bar_line_color=NEUTRAL,
             bar_line_alpha=0.5, major_tick_line_color=None, major_label_text_font=FONT,
             major_label_text_color=INK, formatter=PrintfTickFormatter(format="%.3g"),
         )  # fmt: skip

@@ -224,7 +224,7 @@ class NetworkChart:
             swap(self._halos, lines | {"colour": colours, "width": widths})
         self._draw_nodes(places, names, np.bincount(ends.ravel(), sizes.repeat(2), len(names)))
 
-    def _draw_nodes(self, places: Array, names: list[str], strength: Array) -> None:
+    def _draw_nodes(self, places: Array, names: list[str], strength: np.ndarray) -> None:
         n, (x, y) = len(names), places.T
         size = float(np.clip(44 / math.sqrt(n), 4, 13))
         swap(self._nodes, {"x": x, "y": y, "name": names, "size": np.full(n, size)})

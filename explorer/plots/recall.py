@@ -17,7 +17,7 @@ _STEPS = 60  # of recall, and of precision
 def _corners(curve: PrecisionRecall) -> np.ndarray:
     """The points at which the curve has moved visibly, and its two ends."""
     cells = np.floor(_STEPS * np.stack([curve.recall, curve.precision]))
-    moved = np.diff(cells, prepend=-1, append=-1).any(axis=0)
+    moved = np.logical_or(*np.diff(cells, prepend=-1, append=-1))
     return np.flatnonzero(moved[:-1] | moved[1:])
 
 

@@ -64,7 +64,9 @@ class _Compare:
         sheet.script = self._script
 
     def _look(self, settings: Settings) -> Any:
-        return settings.experiment, settings.metric, settings.versus, self._file.against_time
+        shown, experiment = self._view.shown, settings.experiment
+        here = shown and shown.findings.nearest(vars(experiment))
+        return here, experiment.template, settings.metric, settings.versus, self._file.against_time
 
     def _draw(self) -> None:
         settings, file = self._session.settings, self._file
@@ -81,15 +83,17 @@ class _Compare:
             return
         study, run = Study.of(settings), self._run
         if run is None or run.study != study or not run.over:
-            if (run := self._start(study)) is None:
-                return
-            try:
+            run = self._start(study)
+        if run is None:
+            return
+        try:
+            if not run.over:
                 await self._sweep(run)
-            except Exception:
-                run.over = True
-                self.sheet.set(run="cancelled")
-                raise
-        await self._report(run)
+            await self._report(run)
+        except Exception:
+            self.sheet.fill(kept="The comparison stopped early.", outcome="", more="")
+            self.sheet.set(run="cancelled")
+            raise
 
     def _start(self, study: Study) -> _Run | None:
         command = study.in_full().command() if study.experiment.methods else ""

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import explorer as ex
+from explorer.app.tabs import structure
+from tests.app.tab import on_tab
+
+
+def test_structure_counts_edges_as_its_script_does():
+    async def scenario(tab):
+        experiment = tab.session.settings.experiment
+        model = experiment.model()
+        data = experiment.data(model)
+        assert_allclose(tab.plotted("m", "points")["y"], data.moments().m, rtol=1e-6)
+        await tab.send("method", "tap")
+        await tab.send("threshold", "0.3")
+        kept, real = np.abs(ex.infer(data, "tap").J) > 0.3 * 0.2, model.J != 0
+        counts = [np.sum(x) // 2 for x in (kept & real, ~kept & real, kept & ~real)]
+        assert min(counts) > 0
+        for count, kind in zip(counts, ("found", "missed", "spurious"), strict=True):
+            assert f">{count} {kind}<" in tab.text("verdicts")
+        assert "TAP found, missed, spurious: {} {} {} ".format(*counts) in tab.run_script()
+
+    on_tab(structure, scenario, "n=12&graph=erdos-renyi&samples=300&methods=nmf,tap")
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("n=2&methods=", "Choose a method"),
+        ("n=5&methods=tap&couplings=true", "Choose a method"),
+        ("n=16&samples=10&methods=ratio", "one flip apart"),
+        ("n=12&samples=1000&methods=ratio", "could use only"),
+    ],
+)
+def test_structure_says_why_it_has_little_to_show(query, said):
+    async def scenario(tab):
+        assert said in tab.text("warning") and tab.session.notices == ()
+
+    on_tab(structure, scenario, query)
