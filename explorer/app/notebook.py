@@ -22,7 +22,7 @@ _workers = cache(Workers)  # one set for the kernel; its processes end when the 
 class Output:
     """Something that Jupyter shows with no set-up, and that is only its `repr` anywhere else."""
 
-    _cell_with_scripts: str | None = None
+    _scripts: tuple[str | None, str] = (None, "")  # the cell that loaded them, and which run of it
     _always_loads = False
 
     def view(self) -> Any:
@@ -37,10 +37,12 @@ class Output:
             print(repr(self))
             return
         # The scripts take megabytes, so one cell's output holds them until that cell runs again.
-        cell = shell.get_parent()["metadata"].get("cellId", "")
-        if self._always_loads or Output._cell_with_scripts in (None, cell):
+        request = shell.get_parent()
+        cell, run = request["metadata"].get("cellId"), request["header"]["msg_id"]
+        holder, loaded_in = Output._scripts
+        if run != loaded_in and (self._always_loads or not loaded_in or (cell and cell == holder)):
             pn.extension(inline=True)
-            Output._cell_with_scripts = cell or "unknown"
+            Output._scripts = cell, run
         display(self.view())
 
 

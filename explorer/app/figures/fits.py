@@ -41,7 +41,7 @@ def network(
         raise InputError("a network shows errors or truth, not both")
     chart = NetworkChart(kind)
     if truth is None:
-        chart.show(J, names, errors and errors.J, threshold)
+        chart.show(J, names, None if errors is None else errors.J, threshold)
     else:
         true_J = _couplings(truth)[0]
         chart.show_verdicts(edges_at(J, true_J, threshold), J, true_J, names)
