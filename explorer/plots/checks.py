@@ -33,19 +33,19 @@ class AgreementChart(Chart):
 
     def show(
         self,
-        values: Comparison | None,
+        values: Comparison,
         names: Sequence[str],
         series: Series,
         labels: tuple[str, str] = ("data", "model"),
     ) -> None:
         """`values.data` go along x, and `values.model`, from `series`, along y."""
         self.remark = ""
-        known = np.flatnonzero(np.isfinite(values.data + values.model)) if values else np.empty(0)
-        if values is None or not known.size:
+        known = np.flatnonzero(np.isfinite(values.data + values.model))
+        if not known.size:
             self.empty()
             return
         if known.size > MOST_POINTS:
-            self.remark = f"The largest and a sample: {MOST_POINTS:,} of {known.size:,}"
+            self.remark = f"{MOST_POINTS:,} of {known.size:,} drawn."
             known = known[_largest_and_sample(np.fmax(abs(values.data), abs(values.model))[known])]
         x, y = values.data[known], values.model[known]
         of = [" – ".join(names[k] for k in row) for row in values.where[known].tolist()]
@@ -84,11 +84,7 @@ class ActivityChart(Chart):
         self.x_axis.ticker.min_interval = 1
         self.y_axis.ticker = FixedTicker()
 
-    def show(self, values: Comparison | None, series: Series) -> None:
-        if values is None:
-            clear(self._model)
-            clear(self._data)
-            return
+    def show(self, values: Comparison, series: Series) -> None:
         active, (seen,) = values.where.ravel(), values.data.nonzero()
         floor = values.data[seen].min() / 4
         model = np.where(values.model > 0, values.model, np.nan)

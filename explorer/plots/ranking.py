@@ -41,6 +41,6 @@ class RankingChart(Chart):
         swap(self._points, looks | {"x": x, "y": y, "method": labels, "verdict": verdicts})
         swap(self._bars, {"low": x - reach, "high": x + reach, "y": y, "colour": looks["colour"]})
         label_cells(self.y_axis, dict(enumerate(labels, 1)))
-        low, high = (x - reach).min(initial=-1e-6), (x + reach).max(initial=0)
+        low, high = (x - reach).min(initial=0) or -0.01, (x + reach).max(initial=0)
         set_range(self.figure.x_range, low - 0.06 * (high - low), high + 0.06 * (high - low))
         set_range(self.figure.y_range, max(len(lines), 1) + 0.6, 0.4)

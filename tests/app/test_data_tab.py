@@ -3,6 +3,7 @@ import csv
 import html
 import io
 import json
+import pickle
 import shlex
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from explorer.app.script import instance_script
 from explorer.app.session import Session
 from explorer.app.settings import Settings
 from explorer.app.tabs.data import jobs, scripts
+from explorer.app.tabs.data.dataset import Source
 from explorer.app.tabs.data.tab import Tab
 from explorer.app.workers import WorkFailed
 from explorer.files.examples import EXAMPLES
@@ -150,6 +152,9 @@ def test_one_file_leads_to_the_engines_figure_errors_ranking_and_checks(user):
     assert 0 < len(clear) < 28
     user.send("doubtful", "1")
     assert len(plotted(user.tab.figure.network, "edges")["value"]) == 28
+    assert "clearest 5 of 28 drawn" in user.send("most", "5").text("legend")
+    drawn = {x.split()[0] for x in plotted(user.tab.figure.network, "edges")["value"]}
+    assert drawn == {f"{x:+.3g}" for x in J[np.argsort(-abs(J) / spread)[:5]]}
 
     charts, checks = user.tab.judging.charts, check_fit(data, fit)
     ranking = rank_methods(data, user.study.methods)
@@ -247,7 +252,10 @@ def test_downloads_are_in_the_chosen_convention_and_a_result_opens_again(user):
     edge = nx.parse_graphml(user.download("graphml")).edges["alcohol", "cigarettes"]
     assert_allclose([edge["J"], edge["J_error"]], [2.05453, 0.17406], atol=1e-4)  # Agresti's
     edges, done = user.text("edges"), len(user.session.workers.jobs)
-    user.upload(user.download("json"), "saved.json")
+    saved = user.download("json")
+    user.upload(json.dumps(json.loads(saved) | {"levels": [["no", "yes"]]}).encode(), "bad.json")
+    assert "Could not read bad.json" in user.text("problem")
+    user.upload(saved, "saved.json")
     assert (user.study.dataset.kind, user.study.methods) == ("result", ["mle", "nmf"])
     assert user.text("edges") == edges and len(user.session.workers.jobs) == done
     assert "no standard errors" in user.send("shown", "nmf").text("errors")
@@ -257,7 +265,7 @@ def test_moments_go_as_far_as_they_can(user):
     moments = ex.Samples(simulated(4)).moments()
     user.upload(json.dumps({"m": moments.m.tolist(), "C": moments.C.tolist()}).encode(), "m.json")
     assert user.study.focus() == "mle" and "plm" not in user.study.offered
-    assert "not ranked" in user.text("folds") and "Needs the samples" in user.text("triplets")
+    assert "not ranked" in user.text("folds") and "need the samples" in user.text("checks")
     assert "Enter it as the number of samples" in user.text("errors")
     assert "Fisher" in user.send("size", "400").text("errors")
 
@@ -289,6 +297,11 @@ def test_too_many_variables_are_refused_with_the_command(user):
     user.upload(content.getvalue(), "wide.npy")
     assert "limit is 500" in user.text("problem")
     assert "ising-explorer fit wide.npy" in user.text("problem")
+
+
+def test_a_large_file_reaches_a_worker_whole():
+    source = Source("a.csv", np.random.default_rng(0).bytes(3_000_001), {"axis": 1})
+    assert vars(pickle.loads(pickle.dumps(source))) == vars(source)
 
 
 def test_a_worker_loads_no_panel_for_the_tabs_jobs():

@@ -82,7 +82,7 @@ class Controls:
 
     def _describe(self, _: object) -> None:
         if study := self._desk.study:
-            parts = ("notes", "preview", "variables", "menu")
+            parts = ("preview", "variables", "menu")
             self.sheet.fill(**{name: macro("data_parts.html", name)(study) for name in parts})
 
     def _draw(self, _: object) -> None:

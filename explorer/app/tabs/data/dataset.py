@@ -19,6 +19,17 @@ from explorer.inverse.methods import lookup
 
 _PREVIEW_ROWS = 5
 _LONGEST_LABEL = 80
+_PIECE_BYTES = 2**20
+
+
+class _Pieces(NamedTuple):
+    """Pickles as a list. Other threads run between the pieces, as they cannot during one copy."""
+
+    content: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        starts = range(0, len(self.content), _PIECE_BYTES)
+        return list, (), None, (self.content[k : k + _PIECE_BYTES] for k in starts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +47,12 @@ class Source:
         cells = np.column_stack([np.where(table.spins > 0, "yes", "no"), table.counts])
         text = "\n".join(map(",".join, [(*table.names, "count"), *cells]))
         return cls(f"{key}.csv", text.encode(), example=key)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"content": _Pieces(self.content)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, content=b"".join(state["content"]))
 
     @property
     def title(self) -> str:
@@ -134,6 +151,8 @@ def _saved(source: Source) -> Dataset:
     if len({lookup(fit.method) for fit in result.fits}) < len(result.fits):
         raise InputError("the page shows one fit for each method, and this result has more")
     levels = list(result.levels or ()) or None
+    if levels and len(levels) != len(result.names):
+        raise InputError("this result does not have a pair of levels for each variable")
     return Dataset(result, result.names, list(result.notes), result.samples, levels)
 
 

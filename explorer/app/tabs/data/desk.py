@@ -111,7 +111,9 @@ class Desk:
             ways = [(label, source.with_options(**options)) for label, options in error.answers]
         else:
             message, ways = str(error), []
-        return Problem(source, message, self._as_names(source) + ways)
+        if naming := self._as_names(source):
+            message = f"It has a line for each variable on show. As a table of data: {message}"
+        return Problem(source, message, naming + ways)
 
     def _as_names(self, source: Source) -> list[tuple[str, Source]]:
         """A file with a line for each variable on show may be their names."""

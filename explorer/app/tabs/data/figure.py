@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 
 from explorer.analysis.experiment import Series
+from explorer.app.address import parse_number
 from explorer.app.markup import macro
 from explorer.app.sheet import Sheet
 from explorer.app.tabs.data.desk import Desk
 from explorer.app.tabs.data.downloads import Downloads, use_as_truth
 from explorer.app.tabs.data.remarks import remark
 from explorer.app.tabs.data.study import Study
+from explorer.app.tabs.data.thinning import Thinned, thinned
 from explorer.errors import choice
 from explorer.inverse.fit import Fit
 from explorer.inverse.methods import TABLE
 from explorer.model import Array, pairs
 from explorer.plots.matrices import MatrixChart
-from explorer.plots.network import NetworkChart, arrange
+from explorer.plots.network import MOST_EDGES, NetworkChart, arrange
 from explorer.plots.rendering import entry
 
 _SMALL = 40  # variables that are arranged at once, and then stay put when the method changes
@@ -31,6 +33,7 @@ class Figure:
     def __init__(self, desk: Desk, network: NetworkChart, matrix: MatrixChart) -> None:
         self._desk, self.network, self.matrix = desk, network, matrix
         self._doubtful = False
+        self._most: int | None = None
         self._arranged: tuple[object, Array] | None = None
         self._drawn: object = None
         self.tables = Sheet(desk.session, "data_tables.html")
@@ -42,59 +45,53 @@ class Figure:
         sheet.follow(lambda _: (desk.version, self._drawn), self._describe)
         sheet.on("shown", lambda key: desk.choose(shown=choice("method", key, TABLE)))
         sheet.on("doubtful", self._show_doubtful)
+        sheet.on("most", self._limit_edges)
         sheet.on("truth", lambda _: use_as_truth(desk.session, desk.required()))
 
     def _show_doubtful(self, value: object) -> None:
         self._doubtful = value == "1"
         self._desk.changed()
 
+    def _limit_edges(self, value: object) -> None:
+        text = str(value).strip()
+        self._most = int(parse_number("the number of edges", text, 1, MOST_EDGES)) if text else None
+        self._desk.changed()
+
     def _wanted(self) -> tuple[Any, ...] | None:
         study = self._desk.study
         if not (study and (focus := study.focus())):
             return None
-        return study.found("fit", focus), study.found("errors", focus), self._doubtful
+        return study.found("fit", focus), study.found("errors", focus), self._doubtful, self._most
 
     async def _follow(self, _: object) -> None:
         if not (wanted := self._wanted()):
             return
-        dataset, (fit, errors, _) = self._desk.required().dataset, wanted
-        places = await self._places(dataset if dataset.n <= _SMALL else fit, fit.J)
+        dataset, (fit, errors, *choices) = self._desk.required().dataset, wanted
+        edges = thinned(fit.J, errors.J if errors else None, *choices)
+        if dataset.n > _SMALL:
+            places = await self._desk.session.workers.run("upload", arrange, edges.J)
+        elif self._arranged and self._arranged[0] is dataset:
+            places = self._arranged[1]
+        else:
+            places = await asyncio.to_thread(arrange, fit.J)
+        self._arranged = dataset, places
 
         def draw() -> None:
-            self._draw(fit, errors, dataset.labels, places)
+            self._draw(fit, edges, dataset.labels, places)
             self._tabulate(fit, errors, dataset.labels)
             self._drawn = wanted
             self._desk.session.refresh()
 
         self._desk.session.paint(draw)
 
-    async def _places(self, owner: object, J: Array) -> Array:
-        if self._arranged is None or self._arranged[0] is not owner:
-            if len(J) <= _SMALL:
-                self._arranged = owner, await asyncio.to_thread(arrange, J)
-            else:
-                self._arranged = owner, await self._desk.session.workers.run("upload", arrange, J)
-        return self._arranged[1]
-
-    def _draw(self, fit: Fit, errors: Any, names: list[str], places: Array) -> None:
-        i, j = pairs(len(names))
-        spread = errors.J if errors and np.isfinite(errors.J[i, j]).any() else None
-        J, count = fit.J, ""
-        if spread is not None:
-            doubtful = np.abs(J) < 2 * spread
-            clear = np.count_nonzero((np.abs(J) > 2 * spread)[i, j])
-            count = f"{clear:,} of {len(i):,} couplings are over 2 s.e. from zero."
-            J = J if self._doubtful else np.where(doubtful, 0, J)
-        self.network.show(J, names, spread, places=places)
-        if spread is not None and not self._doubtful:
-            legend = [x for x in self.network.legend if not x["label"].startswith("within")]
-            self.network.figure.tags = [{"legend": [*legend, entry("within 2 s.e.: hidden", "")]}]
+    def _draw(self, fit: Fit, edges: Thinned, names: list[str], places: Array) -> None:
+        self.network.show(edges.J, names, edges.errors, places=places)
+        legend = [x for x in self.network.legend if self._doubtful or "within" not in x["label"]]
+        legend += [entry(text, "") for text in edges.left_out]
+        self.network.figure.tags = [{"legend": legend}]
         self.matrix.show(fit.J, names)
-        self.sheet.fill(
-            title=Series(fit.method).label,
-            legend=macro("structures.html", "entries")(self.network.legend),
-            count=f"{count} {self.network.remark}",
-        )
+        entries = macro("structures.html", "entries")(legend)
+        self.sheet.fill(title=Series(fit.method).label, legend=entries, count=edges.summary)
 
     def _tabulate(self, fit: Fit, errors: Any, names: list[str]) -> None:
         i, j = pairs(len(names))
@@ -119,7 +116,7 @@ class Figure:
             state = "none"
         for sheet in (self.sheet, self.tables):
             sheet.set(figure=state)
-        self.sheet.set(shown=focus, doubtful=self._doubtful)
+        self.sheet.set(shown=focus, doubtful=self._doubtful, most=self._most or "")
         self.sheet.fill(
             options=macro("data_parts.html", "options")(study.fits()), **_remarks(study)
         )
@@ -137,7 +134,7 @@ def _remarks(study: Study) -> dict[str, Any]:
         return {"caution": "", "errors": "", "nothing": _nothing(study)}
     if not study.shown and study.job("fit", first) in study.fits_to_do():
         waiting = f"A quick first look, while {Series(first).label} is fitted…"
-        errors = macro("data_parts.html", "working")(waiting)
+        errors: str = macro("data_parts.html", "working")(waiting)
     else:
         errors = remark(study, "errors", focus)
     return {"caution": remark(study, "fit", focus), "errors": errors}

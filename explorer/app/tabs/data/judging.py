@@ -59,7 +59,7 @@ class Judging:
         self.sheet.set(kind=kind, against=study.rival(), rivals=bool(others))
         self.sheet.fill(
             ranking=macro("data_parts.html", "ranking")(
-                [_row(study, key, ranked.get(key)) for key in keys]
+                [_row(study, key, ranked.get(key)) for key in keys], study.unfinished()
             ),
             folds=_UNRANKED.get(kind) or reworded(note),
             rivals=macro("data_parts.html", "options")(others),
@@ -73,18 +73,15 @@ class Judging:
         self.sheet.set(checked=bool(checks))
         if not checks:
             return
+        self.sheet.set(has_triplets=bool(checks.triplets and checks.triplets.data.size))
         for name in _STATISTICS:
-            chart, values = self.charts[name], getattr(checks, name)
-            chart.show(values, study.dataset.labels, Series(focus))
-            if values is None or not len(values.data):
-                said = "Needs the samples." if values is None else "Needs three variables."
-            else:
-                said = f"r.m.s. gap {values.rms:.2g}. {chart.remark}"
-            self.sheet.fill(**{name: said})
-        self.charts["active"].show(checks.active, Series(focus))
-        self.sheet.fill(
-            active="Needs the samples." if checks.active is None else "Dots: data. Line: model."
-        )
+            if values := getattr(checks, name):
+                chart = self.charts[name]
+                chart.show(values, study.dataset.labels, Series(focus))
+                self.sheet.fill(**{name: f"r.m.s. gap {values.rms:.2g}. {chart.remark}"})
+        if checks.active:
+            self.charts["active"].show(checks.active, Series(focus))
+            self.sheet.fill(active="Dots: data. Line: model.")
 
     def _compare(self, _: object) -> None:
         if (study := self._desk.study) is None:

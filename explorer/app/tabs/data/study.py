@@ -48,6 +48,8 @@ class Study:
         return sorted((key for key in dict.fromkeys(keys) if key in self.offered), key=jobs.trust)
 
     def job(self, kind: Kind, method: str) -> Job:
+        if self.dataset.kind == "result":  # its fits keep the options that they were made with
+            return Job(kind, method)
         l2 = self.l2 if "l2" in TABLE[method].options else None
         return Job(kind, method, l2, self.independent if kind in ("errors", "held out") else None)
 
@@ -88,7 +90,7 @@ class Study:
             return self.shown
         trusted = min(fits, key=lambda key: not fits[key].ok, default="")
         # Only a whole ranking counts, or the figure would change with each score that arrives.
-        if self._ranking() or not self.found("held out", trusted):
+        if self.unfinished() or not self.found("held out", trusted):
             return trusted
         leaders = {line.method for line in self.standings() if line.verdict in ("best", "tied")}
         return next((key for key in fits if key in leaders), trusted)
@@ -109,7 +111,12 @@ class Study:
         if not focus or (focus != self.shown and self._missing("fit", self.methods[:1])):
             return self._ranking()
         checked = [focus] if self.found("fit", focus).ok else []
-        return self._missing("errors", [focus]) + self._missing("checks", checked) + self._ranking()
+        lacking = self._missing("errors", [focus]) + self._missing("checks", checked)
+        return lacking + self._ranking()
+
+    def unfinished(self) -> bool:
+        """Whether the ranking may still change."""
+        return bool(self.fits_to_do() or self._ranking())
 
     def _ranking(self) -> list[Job]:
         solved = [key for key, fit in self.fits().items() if fit.ok]

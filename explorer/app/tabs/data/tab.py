@@ -57,6 +57,7 @@ class Tab:
             problem=macro("data_parts.html", "problem")(desk.problem, bool(study), command),
             pending=desk.pending.title if desk.pending else "the file",
             heading=macro("data_parts.html", "heading")(study),
+            notes=macro("data_parts.html", "notes")(study.dataset.notes if study else []),
         )
 
     async def _make_plots(self, _: object) -> None:
