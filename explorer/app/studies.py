@@ -20,7 +20,7 @@ from explorer.forward.exact import MAX_EXACT
 from explorer.model import Array
 
 BUDGET, LIMIT = 60, 180  # estimated seconds: past one instances are dropped, past the other all
-FEWEST = 3  # instances that are worth comparing
+FEWEST, FEW = 3, 6  # instances: worth comparing at all, and worth going over the budget for
 _MOST_ROWS = 20_000
 _FLOOR_INSTANCES = 20
 _STRENGTHS, _RATIO = 9, 20 ** (1 / 8)  # values of βσ, from the weakest that Explore shows
@@ -60,15 +60,16 @@ class Study(NamedTuple):
         groups = [batch.series() for batch in batches(self.experiment)]
         one = sum(cost.seconds(point, series) for point in points for series in groups)
         one += sum(1e-3 + 3e-10 * base.n**6 for base in set(map(_floor_base, points)) if base)
-        fewest = min(FEWEST, self.instances)
-        if one * fewest > LIMIT:
+        if one * min(FEWEST, self.instances) > LIMIT:
             raise InputError(
                 f"This comparison is too heavy for the page: {self.instances} instances would take"
                 f" about {math.ceil(one * self.instances / 60):,} minutes of one core. Lower N or"
                 " M, drop a slow method, or run the command below and open its rows here."
             )
         most = min(self.instances, _MOST_ROWS // (len(points) * len(self.experiment.series())))
-        plan.instances = max(fewest, cost.affordable(one, BUDGET, most))
+        plan.instances = max(
+            cost.affordable(one, BUDGET, most), cost.affordable(one, LIMIT, min(FEW, most))
+        )
         return plan
 
 
@@ -111,7 +112,7 @@ def _values(experiment: Experiment, name: str) -> tuple[Any, ...]:
     """The usual values, and more in the same steps if the experiment's own lies beyond them."""
     samples = experiment.samples
     if name == "samples":
-        usual = 10**6 if experiment.n <= MAX_EXACT else 10**5
+        usual = 10**6 if experiment.n <= MAX_EXACT else 10**5 if experiment.n <= 48 else 10**4
         most = min(max(usual, samples or 0), cost.max_samples(experiment.n))
         return tuple(size for size in _SAMPLES if size <= most)
     if name == "n":

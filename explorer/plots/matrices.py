@@ -34,9 +34,8 @@ class MatrixChart:
 
     def __init__(self, name: str, symbol: str = "J") -> None:
         self.figure = figure = rendered(name, _describe, labelled=[])
-        figure.update(outline_line_color=NEUTRAL, outline_line_alpha=0.5)
         for axis in figure.axis:
-            axis.update(axis_line_color=None, major_tick_out=0, major_label_standoff=4)
+            axis.update(major_tick_out=0, major_label_standoff=4)
         (self._cells,) = figure.renderers
         self._cells.data_source.name = "cells"
         self._scale = self._cells.glyph.color_mapper

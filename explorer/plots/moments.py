@@ -20,8 +20,9 @@ class DataChart(Chart):
 
     def __init__(self, quantity: Literal["C", "m"]) -> None:
         self._paired = quantity == "C"
-        truth, size = ("J", 5) if self._paired else ("h", 8)
+        truth, size = ("J", 6) if self._paired else ("h", 8)
         super().__init__(quantity, f"true {truth}", f"observed {quantity}")
+        self.x_axis.ticker.desired_num_ticks = 3
         guide = Line(x="x", y="y", line_color=NEUTRAL, line_width=2, line_dash="2 3")
         self._alone = self.layer(guide, "x", "y")
         dots = Scatter(

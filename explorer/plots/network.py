@@ -175,7 +175,7 @@ class NetworkChart:
         total = sum(map(len, edges))
         share = min(1, MOST_EDGES / max(total, 1))
         strength = np.abs(np.where(truth == 0, np.nan_to_num(J), truth))
-        parts = [_strongest(kind, strength, math.ceil(share * len(kind))) for kind in edges]
+        parts = [_strongest(kind, strength, max(1, int(share * len(kind)))) for kind in edges]
         ends = np.concatenate(parts)
         kinds = [kind for kind, part in zip(_VERDICTS, parts, strict=True) for _ in part]
         texts = [

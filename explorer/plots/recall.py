@@ -24,6 +24,7 @@ def _corners(curve: PrecisionRecall) -> np.ndarray:
 class RecallChart(Chart):
     def __init__(self) -> None:
         super().__init__("recall", "recall", "precision")
+        self.x_axis.ticker.desired_num_ticks = 3
         glyph = MultiLine(xs="x", ys="y", line_color="colour", line_dash="dash", line_width=1.8)
         self._lines = self.layer(glyph, "x", "y", "colour", "dash", "method", "score", name="lines")
         self._current = self.marks(12, name="current")

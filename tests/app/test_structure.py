@@ -1,3 +1,5 @@
+import asyncio
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -39,3 +41,33 @@ def test_structure_says_why_it_has_little_to_show(query, said):
         assert said in tab.text("warning") and tab.session.notices == ()
 
     on_tab(structure, scenario, query)
+
+
+def test_a_slow_fit_is_awaited_without_holding_up_the_data():
+    async def scenario(tab):
+        verdicts, before = tab.text("verdicts"), tab.plotted("m", "points")["x"]
+        release, run = asyncio.Event(), tab.session.workers.run
+
+        async def slowly(*arguments, **options):
+            await release.wait()
+            return await run(*arguments, **options)
+
+        tab.session.workers.run = slowly
+        tab.session.change(sigma=0.4)
+        while tab.sheet.values["fits"] != "current" or not tab.sheet.values["pending"]:
+            await asyncio.sleep(0)
+        assert_allclose(tab.plotted("m", "points")["x"], 2 * before)
+        assert (tab.sheet.values["focused"], tab.text("verdicts")) == ("stale", verdicts)
+        release.set()
+        await tab.session.settled()
+        assert tab.sheet.values["focused"] == "current"
+
+    on_tab(structure, scenario, "n=5&methods=nmf,plm&focus=plm")
+
+
+def test_a_fitted_truth_has_its_edges_found():
+    async def scenario(tab):
+        assert ">5 found<" in tab.text("verdicts") and ">0 spurious<" in tab.text("verdicts")
+
+    own = ex.Experiment.of(ex.generate("chain", n=6, distribution="binary"), methods=("bethe",))
+    on_tab(structure, scenario, "", experiment=own)

@@ -25,7 +25,7 @@ def test_the_plots_are_in_view_follow_the_controls_and_save(visit):
     visitor.page.mouse.move(*visitor.position("true", 2, 5))
     visitor.page.get_by_text("column").wait_for()
 
-    for plot, words in (("true", {"0", "0.5"}), ("network", {"7 found"}), ("recall", {"Bethe"})):
+    for plot, words in (("true", {"-0.2", "0.2"}), ("network", {"7 found"}), ("recall", {"Bethe"})):
         card = visitor.page.locator(f".of-{plot} .card")
         svg = ElementTree.fromstring(visitor.download(card.locator("[data-save=svg]")))
         assert words <= {text.strip() for text in svg.itertext()}

@@ -92,7 +92,7 @@ class Structure:
 
     async def _follow(self, settings: Settings) -> None:
         experiment, workers = settings.experiment, self._session.workers
-        self._sheet.set(fits="stale")
+        self._sheet.set(fits="stale", focused="stale")
         places, moments = await self._places(experiment), None
         curves: dict[Series, PrecisionRecall] = {}
         ranked = inferring(experiment) if "recall" in self.plots else []
@@ -147,9 +147,14 @@ class Structure:
         # What a failed fit holds is no answer, so it is shown as no estimate.
         J = outcome.fit.J if outcome and outcome.fit.ok else np.full_like(truth, np.nan)
         limit = np.clip(largest(np.stack([J, truth])), 0, 2 * largest(truth))
+        awaited = series in trial.pending  # its last fit then stays, dimmed
         for name, matrix in zip(_MATRICES, (truth, J, J - truth), strict=True):
-            if name in self.charts:
+            if name in self.charts and (name == "true" or not awaited):
                 self.charts[name].show(matrix, limit=float(limit))
+        stale = awaited or trial.experiment != settings.experiment
+        self._sheet.set(focused="stale" if stale else "current")
+        if awaited:
+            return
         threshold = settings.threshold * trial.experiment.sigma
         edges = edges_at(J, truth, threshold)
         if network := self.charts.get("network"):
