@@ -14,7 +14,7 @@ from tests.browser.driver import Visitor, launch, serving
 
 BARE = (sys.executable, str(Path(__file__).with_name("bare_pages.py")))
 
-_PLOTS = "[...Bokeh.index.all_views()].filter((view) => view.model.renderers)"
+_PLOTS = "[...Bokeh.index.all_views()].filter((view) => view.repainted)"
 _POINTS = "view.model.renderers.map((x) => x.data_source).find((x) => x.name === 'points')"
 _SCATTERS = f"{_PLOTS}.filter((view) => {_POINTS})"
 _DRAWN = f"""() => window.Bokeh?.index?.roots[0]?.is_idle
@@ -24,7 +24,11 @@ _MOVE = f"""async (sigma) => {{
   const views = {_SCATTERS}
   const painted = views.map((view) => new Promise((resolve) => {{
     const source = {_POINTS}, before = source.get_column("y")
-    const check = () => source.get_column("y") !== before && (view.repainted.disconnect(check), resolve())
+    const check = () => {{
+      if (source.get_column("y") === before) return
+      view.repainted.disconnect(check)
+      resolve()
+    }}
     view.repainted.connect(check)
   }}))
   const slider = Bokeh.documents[0].get_model_by_name("slider")

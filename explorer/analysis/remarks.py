@@ -8,19 +8,21 @@ import numpy as np
 from explorer.analysis.experiment import Experiment, Series
 from explorer.analysis.jobs import Row
 from explorer.analysis.summary import EXACT, QUANTITIES, Band
-from explorer.analysis.verdict import _SYMBOLS, _name, _shown, joined
+from explorer.analysis.verdict import SYMBOLS, joined, series_name, setting_text
 from explorer.model import Array
 
 _LARGEST_MODEL = 500  # that is built just to measure it
 
 
 def symbol(name: str) -> str:
-    return _SYMBOLS.get(name, name)
+    return SYMBOLS.get(name, name)
 
 
 def setting(names: Sequence[str], values: Sequence[Any]) -> str:
     """Such as "σ = 0.2, M = 1,000"."""
-    parts = [f"{symbol(x)} = {_shown(x, value)}" for x, value in zip(names, values, strict=True)]
+    parts = [
+        f"{symbol(x)} = {setting_text(x, value)}" for x, value in zip(names, values, strict=True)
+    ]
     return ", ".join(parts) or "the one setting"
 
 
@@ -61,10 +63,10 @@ def samples_needed(
         return f"No method reaches {goal}, with up to {sizes[-1]:,.0f} samples."
     amounts = [
         f"{'at most' if needs[one] == sizes[0] else 'about'} {float(f'{needs[one]:.2g}'):,.0f}"
-        f"{' samples' * (one == reached[0])} with {_name(one)}"
+        f"{' samples' * (one == reached[0])} with {series_name(one)}"
         for one in reached[:3]
     ]
-    never = [_name(one) for one in needs if one not in reached]
+    never = [series_name(one) for one in needs if one not in reached]
     short = f" Even {sizes[-1]:,.0f} are not enough for {joined(never)}." if never else ""
     return f"To reach {goal}, takes {joined(amounts)}.{short}"
 

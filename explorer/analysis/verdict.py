@@ -14,7 +14,7 @@ from explorer.analysis.jobs import Row
 from explorer.analysis.summary import EXACT, QUANTITIES, band, by_series
 from explorer.model import Array
 
-_SYMBOLS = {"sigma": "σ", "beta": "β", "n": "N", "samples": "M"}
+SYMBOLS = {"sigma": "σ", "beta": "β", "n": "N", "samples": "M"}
 _NEGLIGIBLE = math.log(1.02)
 _ROUT = math.log(10)  # a failure weighs as a tenfold error, and no single instance weighs more
 _MOST_STRETCHES = 3
@@ -91,7 +91,7 @@ def outcome(
         return _winners(list(names), leaders, QUANTITIES[quantity])
 
     if len(order) == 1:
-        results = [f"Only {_name(order[0])} was run, so there is nothing to compare it with."]
+        results = [f"Only {series_name(order[0])} was run, so there is nothing to compare it with."]
     elif len({row.instance for row in everything}) == 1:
         results = ["One instance is too few to tell the methods apart."]
     else:
@@ -123,21 +123,21 @@ def _claim(leaders: tuple[Series, ...], quantity: str) -> str:
     if not leaders:
         return "every method fails on half the instances or more"
     verb = "has" if len(leaders) == 1 else "tie for"
-    return f"{joined([_name(series) for series in leaders])} {verb} the lowest {quantity}"
+    return f"{joined([series_name(series) for series in leaders])} {verb} the lowest {quantity}"
 
 
-def _name(series: Series) -> str:
+def series_name(series: Series) -> str:
     """A label with no comma, which a list of names would make ambiguous."""
     return series.method.label + " (true J)" * series.given
 
 
 def _span(name: str, points: list[tuple[Any, ...]]) -> str:
-    first, last = (_shown(name, point[0]) for point in (points[0], points[-1]))
-    symbol = _SYMBOLS.get(name, name)
+    first, last = (setting_text(name, point[0]) for point in (points[0], points[-1]))
+    symbol = SYMBOLS.get(name, name)
     return f"at {symbol} = {first}" if len(points) == 1 else f"from {symbol} = {first} to {last}"
 
 
-def _shown(name: str, value: Any) -> str:
+def setting_text(name: str, value: Any) -> str:
     if value is None:
         return "∞" if name == "samples" else "its default"
     if isinstance(value, str | bool):
@@ -148,7 +148,7 @@ def _shown(name: str, value: Any) -> str:
 def _failures(rows: list[Row]) -> str:
     tried = Counter(row.series for row in rows)
     failed = Counter(row.series for row in rows if row.status != "ok")
-    parts = [f"{_name(s)} on {count:,} of {tried[s]:,}" for s, count in failed.most_common()]
+    parts = [f"{series_name(s)} on {count:,} of {tried[s]:,}" for s, count in failed.most_common()]
     return f"Failed fits count against a method: {joined(parts)} instances." if parts else ""
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from explorer.analysis.experiment import Experiment
 from explorer.analysis.jobs import Row, run_instances
 from explorer.app import cost
-from explorer.app.trials import batches, compute
+from explorer.app.trials import batches, compute, only
 from explorer.app.workers import Workers
+from explorer.forward.exact import MAX_EXACT
 
 _JOB_SECONDS = 0.1
 _REDRAW_SECONDS = 0.25
@@ -35,6 +36,11 @@ class Progress:
         return self.share >= 1
 
 
+def job_batches(point: Experiment) -> list[Experiment]:
+    """Each job makes its own data. Markov chains take longer than fits, so then all share them."""
+    return [only(point, point.methods)] if point.n > MAX_EXACT and point.methods else batches(point)
+
+
 async def sweep_in_steps(
     workers: Workers, points: Sequence[Experiment], instances: Mapping[str, int]
 ) -> AsyncIterator[Progress]:
@@ -45,7 +51,7 @@ async def sweep_in_steps(
     """
     jobs = []
     for place, point in enumerate(points):
-        for batch in batches(point):
+        for batch in job_batches(point):
             seconds, count = cost.seconds(batch), instances[batch.methods[0]]
             size = cost.affordable(seconds, _JOB_SECONDS, count)
             slow = not batch.series()[0].method.closed_form
@@ -70,7 +76,7 @@ def affordable_instances(points: Sequence[Experiment], budget: float, most: int)
     if all(point.single_model and point.samples is None for point in points):
         most = 1  # they would all be the same
     counts: dict[str, int] = {}
-    for batch in batches(points[0]):
+    for batch in job_batches(points[0]):
         one = sum(cost.seconds(point, batch.series()) for point in points)
         counts |= dict.fromkeys(batch.methods, cost.affordable(one, budget, most))
     return counts

@@ -11,8 +11,9 @@ from explorer.analysis.experiment import Experiment
 from explorer.analysis.floor import QUICK_FLOOR, median_floor
 from explorer.analysis.plan import Plan
 from explorer.app import cost
+from explorer.app.progressive import job_batches
 from explorer.app.settings import Settings
-from explorer.app.trials import batches, compute
+from explorer.app.trials import compute
 from explorer.app.views.curves import Grid
 from explorer.app.workers import Workers
 from explorer.errors import InputError
@@ -57,8 +58,7 @@ class Study(NamedTuple):
             raise InputError("Choose a method.")
         plan = self.in_full()
         points = plan.settings.values()
-        groups = [batch.series() for batch in batches(self.experiment)]
-        one = sum(cost.seconds(point, series) for point in points for series in groups)
+        one = sum(cost.seconds(batch) for point in points for batch in job_batches(point))
         one += sum(1e-3 + 3e-10 * base.n**6 for base in set(map(_floor_base, points)) if base)
         if one * min(FEWEST, self.instances) > LIMIT:
             raise InputError(

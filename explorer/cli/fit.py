@@ -134,6 +134,7 @@ def _shares(keys: list[str], tuning: Mapping[str, Any]) -> dict[str, dict[str, A
 
 
 def _read(file: Path, options: dict[str, Any]) -> "Data":
+    from explorer.coding.options import flag_words
     from explorer.coding.questions import Question
     from explorer.files.reader import read
 
@@ -154,21 +155,7 @@ def _read(file: Path, options: dict[str, Any]) -> "Data":
     try:
         return read(sys.stdin.buffer if str(file) == "-" else file, **options)
     except Question as question:
-        raise InputError(question.message(_as_flags)) from None
-
-
-def _as_flags(options: Mapping[str, Any]) -> str:
-    """The reader's options as they are typed after the command."""
-    from explorer.coding.options import by_column, listed
-
-    flags = []
-    for name, setting in options.items():
-        for column, values in by_column(setting).items():
-            for value in listed(values):
-                text = f'"{value}"' if name == "drop" and "," in value else str(value)
-                text = text if column == "*" else f"{column}={text}"
-                flags.append(f"--no-{name}" if value is False else f"--{name} {shlex.quote(text)}")
-    return " ".join(flags)
+        raise InputError(question.message(lambda given: shlex.join(flag_words(given)))) from None
 
 
 def _summary(found: "Parameters", convention: str) -> list[str]:

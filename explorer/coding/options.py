@@ -1,6 +1,6 @@
 """The user's decisions about columns, and how they name a column."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Integral
@@ -69,3 +69,20 @@ def chosen(options: Options, names: Sequence[str]) -> list[int]:
     if not (left := [i for i in wanted if i not in dropped]):
         raise InputError("no variable is left to read")
     return left
+
+
+def flag_words(options: Mapping[str, Any]) -> Iterator[str]:
+    """The reader's options as the words that follow the command."""
+    for name, setting in options.items():
+        if name in ("variables", "drop", "flip", "names"):
+            yield from (f"--{name}", ",".join(map(_as_item, listed(setting))))
+        elif isinstance(setting, bool):
+            yield f"--{name}" if setting else f"--no-{name}"
+        else:
+            for column, values in by_column(setting).items():
+                for value in listed(values):
+                    yield from (f"--{name}", str(value) if column == "*" else f"{column}={value}")
+
+
+def _as_item(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""')) if "," in name or '"' in name else name

@@ -10,7 +10,7 @@ from explorer.analysis.experiment import Series
 from explorer.analysis.summary import EXACT, Band
 from explorer.model import Array
 from explorer.plots.chart import Chart, mark_styles, set_range, swap
-from explorer.plots.curves import CurveChart, _line_columns, _set_ticks, log_ticks
+from explorer.plots.curves import CurveChart, line_columns, log_ticks, set_ticks
 from explorer.plots.theme import style
 
 _MOST_LABELS = 10
@@ -39,7 +39,7 @@ class ParameterChart(CurveChart):
         self._hover.tooltips = self._tooltip if sizes else self._tooltip.replace(" at @x{%.3g}", "")
         if not sizes:
             step = 1 + (len(values) - 1) // _MOST_LABELS
-            _set_ticks(self.x_axis, dict(zip(self.x[::step].tolist(), labels[::step], strict=True)))
+            set_ticks(self.x_axis, dict(zip(self.x[::step].tolist(), labels[::step], strict=True)))
             set_range(self.figure.x_range, 0.7, 1.4 * self.x[-1])
 
 
@@ -73,7 +73,7 @@ class TimeChart(Chart):
         y = np.maximum(np.reshape([band.median for band in errors.values()], shape), EXACT)
         solved = np.isfinite(x) & np.isfinite(y)
         x, y = np.where(solved, x, np.nan), np.where(solved, y, np.nan)
-        swap(self._lines, _line_columns(list(zip(errors, x, y, strict=True))))
+        swap(self._lines, line_columns(list(zip(errors, x, y, strict=True))))
         about = {
             "method": [one.label for one in errors for _ in settings],
             "setting": list(settings) * len(errors),
@@ -89,4 +89,4 @@ class TimeChart(Chart):
 def _fit(axis: Any, axis_range: Any, values: Array) -> None:
     low, high = (values.min() / 1.4, values.max() * 1.4) if values.size else (0.1, 1)
     set_range(axis_range, low, high)
-    _set_ticks(axis, log_ticks(low, high, most=7))
+    set_ticks(axis, log_ticks(low, high, most=7))

@@ -26,7 +26,7 @@ from explorer.plots.theme import NEUTRAL, style
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _GHOST = partial(MultiLine, xs="x", ys="y", line_color=NEUTRAL, line_alpha=0.55, line_width=3)
 _REFERENCE = partial(Line, x="x", y="y", line_color=NEUTRAL, line_width=2.5, line_dash="2 3")
-_ANNOUNCE_TAP = 'window.dispatchEvent(new CustomEvent("ising-tap", {detail: cb_obj}))'
+ANNOUNCE_TAP = 'window.dispatchEvent(new CustomEvent("ising-tap", {detail: cb_obj}))'
 
 
 def log_ticks(low: float, high: float, most: int = 6) -> dict[float, str]:
@@ -45,7 +45,7 @@ def log_ticks(low: float, high: float, most: int = 6) -> dict[float, str]:
     }
 
 
-def _set_ticks(axis: Any, ticks: Mapping[float, str]) -> None:
+def set_ticks(axis: Any, ticks: Mapping[float, str]) -> None:
     axis.ticker.ticks = list(ticks)
     axis.major_label_overrides = dict(ticks)
 
@@ -59,7 +59,7 @@ class _SweepChart(Chart):
         # On the overlay, which Bokeh repaints without the curves beneath it.
         cursor = Segment(x0="x", x1="x", y0="low", y1="high", line_color=NEUTRAL, line_width=1.5)
         self._cursor = self.layer(cursor, "x", "low", "high", level="overlay", name="cursor")
-        self.figure.js_on_event(Tap, CustomJS(code=_ANNOUNCE_TAP))
+        self.figure.js_on_event(Tap, CustomJS(code=ANNOUNCE_TAP))
 
     def _lines(self, width: float, alpha: float = 1) -> Any:
         glyph = MultiLine(
@@ -75,7 +75,7 @@ class _SweepChart(Chart):
     def _span(self, x: Array) -> None:
         low, high = x.min() / 1.06, x.max() * 1.06
         set_range(self.figure.x_range, low, high)
-        _set_ticks(self.x_axis, log_ticks(low, high))
+        set_ticks(self.x_axis, log_ticks(low, high))
 
     def _move_cursor(self, x: float | None) -> None:
         if x is None:
@@ -85,7 +85,7 @@ class _SweepChart(Chart):
             swap(self._cursor, {"x": [x], "low": [y.start], "high": [y.end]})
 
 
-def _line_columns(lines: Sequence[tuple[Series, Array, Array]]) -> dict[str, list[Any]]:
+def line_columns(lines: Sequence[tuple[Series, Array, Array]]) -> dict[str, list[Any]]:
     return {
         "x": [_plain(x) for _, x, _ in lines],
         "y": [_plain(y) for _, _, y in lines],
@@ -142,7 +142,7 @@ class CurveChart(_SweepChart):
         values = [part for band in bands.values() for part in (band.low, band.median)]
         strip = self._scale([*values, *([reference[1]] if reference else [])])
         lines = [(series, x, self._on_floor(band.median)) for series, band in bands.items()]
-        swap(self._medians, _line_columns(lines))
+        swap(self._medians, line_columns(lines))
         self._draw_points(x, bands)
         self._draw_areas(self._bands, [(s, x, *self._edges(band)) for s, band in bands.items()])
         failing = [(s, band.failed) for s, band in bands.items() if (band.failed > 0).any()]
@@ -156,7 +156,7 @@ class CurveChart(_SweepChart):
             ticks[self._floor] = "exact"
         if failing:
             ticks[float(f"{bottom[0] * strip**0.4:.6g}")] = "failed"
-        _set_ticks(self.y_axis, ticks)
+        set_ticks(self.y_axis, ticks)
         old = [_plain(self._on_floor(band.median)) for band in ghost[1].values()] if ghost else []
         self.backdrop("ghost", _GHOST, ghost and ([_plain(ghost[0])] * len(old), old))
         self.backdrop("reference", _REFERENCE, reference and (x, reference[1]))
@@ -244,7 +244,7 @@ class SignedChart(_SweepChart):
         """`values` holds an array of len(x) × N for each series."""
         self._span(x)
         lines = [(series, x, site) for series, table in values.items() for site in table.T]
-        swap(self._sites, _line_columns(lines))
+        swap(self._sites, line_columns(lines))
         pooled = np.concatenate([np.zeros(1), *(table.ravel() for table in values.values())])
         # Λ grows as σ² and faster, so its last few values would flatten all the rest.
         high = max(np.quantile(np.abs(pooled[np.isfinite(pooled)]), 0.93), 1e-6)

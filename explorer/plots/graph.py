@@ -20,7 +20,7 @@ def _ring(n: int, gap: int = 0) -> Array:
 
 
 @lru_cache(maxsize=32)
-def _places(graph: Graph) -> Array:
+def site_places(graph: Graph) -> Array:
     kind, n = graph[:2]
     if kind == "lattice":
         return np.column_stack(np.divmod(np.arange(n), lattice_width(n))[::-1]).astype(float)
@@ -35,7 +35,7 @@ def _places(graph: Graph) -> Array:
 def draw_graph(model: IsingModel, graph: Graph | None, selected: tuple[int, int] | None) -> str:
     """Sites and edges carry `data-pick="i,j"`. They are placed to suit `graph`, or in a ring."""
     n = model.n
-    places = _ring(n) if graph is None else _places(graph)
+    places = _ring(n) if graph is None else site_places(graph)
     radius = min(9.0, max(1.6, 135 / n if graph is None or graph[0] != "lattice" else 40 / n**0.5))
     span = np.ptp(places, axis=0)
     centred = (places - places.min(axis=0) - span / 2) / np.where(span > 1e-6, span, 1)

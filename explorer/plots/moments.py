@@ -9,7 +9,7 @@ from explorer.data import Moments
 from explorer.model import IsingModel
 from explorer.plots.chart import Chart, set_range, swap
 from explorer.plots.curves import dotted
-from explorer.plots.scatters import _ANNOUNCE_SITES, SteadyLimit, _shown_pairs
+from explorer.plots.scatters import ANNOUNCE_SITES, SteadyLimit, shown_pairs
 from explorer.plots.theme import NEGATIVE, NEUTRAL, POSITIVE
 
 _BY_SIGN = (NEUTRAL, POSITIVE, NEGATIVE)
@@ -36,7 +36,7 @@ class DataChart(Chart):
         where = "pair @i{0}, @j{0}" if self._paired else "site @i{0}"
         self.figure.add_tools(
             HoverTool(
-                renderers=[self._points], limit=3, callback=CustomJS(code=_ANNOUNCE_SITES),
+                renderers=[self._points], limit=3, callback=CustomJS(code=ANNOUNCE_SITES),
                 tooltips=f"{where}<br>{truth} = @x{{0.0000}}, {quantity} = @y{{0.0000}}",
             )
         )  # fmt: skip
@@ -46,7 +46,7 @@ class DataChart(Chart):
 
     def show(self, model: IsingModel, moments: Moments) -> None:
         if self._paired:
-            i, j = _shown_pairs((model.J != 0).tobytes(), model.n)
+            i, j = shown_pairs((model.J != 0).tobytes(), model.n)
             x, y = model.J[i, j], moments.C[i, j]
         else:
             i = j = np.arange(model.n)

@@ -8,7 +8,7 @@ from bokeh.models import HoverTool, MultiLine
 from explorer.analysis.edges import Edges, PrecisionRecall
 from explorer.analysis.experiment import Series
 from explorer.plots.chart import Chart, clear, mark_styles, set_range, swap
-from explorer.plots.curves import _line_columns
+from explorer.plots.curves import line_columns
 from explorer.plots.theme import style
 
 _STEPS = 60  # of recall, and of precision
@@ -42,7 +42,7 @@ class RecallChart(Chart):
             "method": [series.label for series in curves],
             "score": np.array([curve.average_precision for curve in curves.values()]),
         }
-        swap(self._lines, _line_columns(lines) | about)
+        swap(self._lines, line_columns(lines) | about)
         self.set_legend(curves)
 
     def mark(self, series: Series | None, edges: Edges) -> None:

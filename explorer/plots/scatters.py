@@ -16,7 +16,7 @@ from explorer.plots.theme import NEUTRAL, style
 MOST_PAIRS = 1000  # a plot with more shows a fixed subset of them
 
 # Whoever shows the plots listens for this, and lights up the same sites everywhere.
-_ANNOUNCE_SITES = """
+ANNOUNCE_SITES = """
 const {data, inspected} = cb_data.renderer.data_source
 const k = inspected.indices[0]
 const sites = k === undefined ? [] : [data.i[k], data.j[k]]
@@ -81,7 +81,7 @@ class _PointChart(Chart):
         )
         self.layer(ring, "x", "y", level="overlay", name="rings", syncable=False)
         self._hover = HoverTool(
-            renderers=[self._points], limit=3, callback=CustomJS(code=_ANNOUNCE_SITES)
+            renderers=[self._points], limit=3, callback=CustomJS(code=ANNOUNCE_SITES)
         )
         self.figure.add_tools(self._hover)
         self._x, self._y = SteadyLimit(), SteadyLimit()
@@ -114,7 +114,7 @@ class _PointChart(Chart):
 
 
 @lru_cache(maxsize=8)
-def _shown_pairs(edges: bytes, n: int) -> tuple[np.ndarray, np.ndarray]:
+def shown_pairs(edges: bytes, n: int) -> tuple[np.ndarray, np.ndarray]:
     """All pairs, or else evenly spaced edges and non-edges, about half of each."""
     i, j = pairs(n)
     if len(i) <= MOST_PAIRS:
@@ -141,7 +141,7 @@ class TruthChart(_PointChart):
     def _gather(self, model: IsingModel, outcomes: Sequence[Outcome]) -> Points:
         if self._quantity == "J":
             outcomes = [outcome for outcome in outcomes if not outcome.series.given]
-            i, j = _shown_pairs((model.J != 0).tobytes(), model.n)
+            i, j = shown_pairs((model.J != 0).tobytes(), model.n)
             true, rows = model.J[i, j], [outcome.fit.J[i, j] for outcome in outcomes]
         else:
             i = j = np.arange(model.n)

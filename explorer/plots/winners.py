@@ -10,7 +10,7 @@ from bokeh.models import CustomJS, HoverTool
 from explorer.analysis.experiment import Series
 from explorer.analysis.verdict import joined
 from explorer.plots.chart import mark_styles, set_range, swap
-from explorer.plots.curves import _ANNOUNCE_TAP
+from explorer.plots.curves import ANNOUNCE_TAP
 from explorer.plots.rendering import INK, bind, entry, label_cells, rendered
 from explorer.plots.theme import NEUTRAL, Style, style
 
@@ -81,7 +81,7 @@ class WinnerMap:
             axis.update(axis_line_color=None, major_tick_out=0)
         tooltips = [("at", "@setting"), ("best", "@best")]
         figure.add_tools(HoverTool(renderers=[self._stripes], tooltips=tooltips))
-        figure.js_on_event(Tap, CustomJS(code=_ANNOUNCE_TAP))
+        figure.js_on_event(Tap, CustomJS(code=ANNOUNCE_TAP))
 
     def show(
         self,

@@ -174,10 +174,8 @@ class Visitor:
     def position(self, plot, x, y):
         """Where a point of the data is in the window."""
         box = "view.el.getBoundingClientRect()"
-        return self.on_plot(
-            plot,
-            f"[{box}.x + view.frame.x_scale.compute({x}), {box}.y + view.frame.y_scale.compute({y})]",
-        )
+        across = f"{box}.x + view.frame.x_scale.compute({x})"
+        return self.on_plot(plot, f"[{across}, {box}.y + view.frame.y_scale.compute({y})]")
 
     def download(self, button):
         with self.page.expect_download() as started:

@@ -10,7 +10,7 @@ from explorer.analysis.findings import find
 from explorer.analysis.plan import Plan
 from explorer.analysis.remarks import setting, symbol
 from explorer.analysis.sweeps import plan_of, rows_of, sweep
-from explorer.analysis.verdict import _shown
+from explorer.analysis.verdict import setting_text
 from explorer.app.figures.subjects import Drawn, described, showable
 from explorer.app.views.curves import INSTANCES, Grid
 from explorer.errors import InputError, choice
@@ -35,7 +35,9 @@ class _Table:
                 f" ({', '.join(grid)}) take several values, not {len(axes)}"
             )
         self.findings = found = find(Plan(plan.experiment, grid, plan.instances), self.rows, axes)
-        self.scales = [(symbol(x), [_shown(x, value) for value in found.grid[x]]) for x in axes]
+        self.scales = [
+            (symbol(x), [setting_text(x, value) for value in found.grid[x]]) for x in axes
+        ]
         self.settings = [setting(axes, point) for point in found.points]
         self.own = found.nearest(vars(plan.experiment))
 

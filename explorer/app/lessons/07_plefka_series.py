@@ -6,8 +6,7 @@ import numpy as np
 from explorer.analysis.experiment import Experiment, Series
 from explorer.app.teaching.lesson import Lesson, Sketch, Slider
 from explorer.app.teaching.scene import Scene, ratio, rms
-from explorer.inverse.methods import TABLE
-from explorer.inverse.methods import HIGHEST_ORDER
+from explorer.inverse.methods import HIGHEST_ORDER, TABLE
 from explorer.inverse.plefka import all_orders
 from explorer.model import Array
 from explorer.plots.theme import COLOURS, Style, style

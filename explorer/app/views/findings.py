@@ -9,7 +9,7 @@ from explorer.analysis.experiment import Series
 from explorer.analysis.findings import Finding, Findings
 from explorer.analysis.remarks import setting, symbol
 from explorer.analysis.summary import QUANTITIES
-from explorer.analysis.verdict import _shown
+from explorer.analysis.verdict import setting_text
 from explorer.app.markup import macro
 from explorer.app.session import Session
 from explorer.app.sheet import Holder, Sheet
@@ -53,7 +53,7 @@ class FindingsView:
         finding, axes = findings.errors[quantity], findings.axes
         here = findings.nearest(vars(settings.experiment))
         names = [setting(axes, point) for point in findings.points]
-        scales = [(symbol(x), [_shown(x, value) for value in findings.grid[x]]) for x in axes]
+        scales = [(symbol(x), [setting_text(x, value) for value in findings.grid[x]]) for x in axes]
         chart: Any
         if self._map is not None and len(axes) == 2:
             kind, chart = "map", self._map

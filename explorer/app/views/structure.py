@@ -17,7 +17,7 @@ from explorer.app.trials import Trial, trials
 from explorer.data import Moments
 from explorer.forward.graphs import adjacency
 from explorer.model import Array, IsingModel
-from explorer.plots.graph import _places
+from explorer.plots.graph import site_places
 from explorer.plots.matrices import MatrixChart, largest
 from explorer.plots.moments import DataChart
 from explorer.plots.network import NetworkChart, arrange
@@ -119,7 +119,7 @@ class Structure:
         graph = (experiment.graph, experiment.n, experiment.degree, experiment.seed)
         own = experiment.template
         if own is None and experiment.graph in _FIXED_SHAPES:
-            return _places(graph) * (1, -1)
+            return site_places(graph) * (1, -1)
         if self._arranged is None or self._arranged[0] != (graph, own):
             J = own.J if own else adjacency(*graph).astype(float)
             self._arranged = (graph, own), await self._session.workers.run("view", arrange, J)

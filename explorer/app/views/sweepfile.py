@@ -4,7 +4,7 @@ from typing import Any
 
 from explorer.analysis.findings import Findings
 from explorer.analysis.remarks import symbol
-from explorer.analysis.verdict import _shown
+from explorer.analysis.verdict import setting_text
 from explorer.app.markup import macro
 from explorer.app.session import Session
 from explorer.app.sheet import Sheet
@@ -50,7 +50,8 @@ class SweepFile:
         held = {name: values[0] for name, values in self.grid.items()} | dict(opened.held)
         choices = {
             symbol(name): [
-                (f"{name}:{k}", _shown(name, v), v == held[name]) for k, v in enumerate(values)
+                (f"{name}:{k}", setting_text(name, v), v == held[name])
+                for k, v in enumerate(values)
             ]
             for name, values in self.grid.items()
             if name not in findings.axes

@@ -1,21 +1,18 @@
 """The tab's work as Python and as a command. Whatever came from a file is quoted."""
 
 import shlex
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 from explorer.app.script import with_imports
 from explorer.app.tabs.data.dataset import Source
 from explorer.app.tabs.data.study import Study
-from explorer.coding.options import by_column, listed
+from explorer.coding.options import flag_words
 from explorer.coding.questions import as_keywords
 
 NO_DATA = with_imports(
     'data = ex.read("your-file.csv")\nprint(*data.notes, sep="\\n")\n'
     'fit = ex.infer(data, "plm")\nprint(fit.J, fit.h)\n'
 )
-_MODULES = {"check_fit": "explorer.analysis.checks", "rank_methods": "explorer.analysis.heldout"}
-_COLUMN_LISTS = ("variables", "drop", "flip", "names")
 
 
 def _call(function: str, *arguments: str, **options: Any) -> str:
@@ -38,8 +35,7 @@ def _fit(study: Study, method: str) -> str:
     """Statements that define `fit`."""
     if study.dataset.kind == "result":
         return (
-            "from explorer.files.results import open_result\n\n"
-            f"result = open_result({study.source.name!r})\n"
+            f"result = ex.open_result({study.source.name!r})\n"
             f"fit = next(fit for fit in result.fits if fit.method == {method!r})\n"
         )
     call = _call("ex.infer", "data", repr(method), **study.job("fit", method).options)
@@ -63,27 +59,22 @@ def script(study: Study) -> str:
         "print(errors.message, errors.J, errors.h, sep='\\n')",
     ]
     if fit and fit.ok:
-        lines += ["checks = check_fit(data, fit)", "print(checks.share, checks.message)"]
+        lines += ["checks = ex.check_fit(data, fit)", "print(checks.share, checks.message)"]
     if study.dataset.kind == "samples":
         solved = [key for key in study.methods if getattr(study.found("fit", key), "ok", True)]
-        ranking = _call("rank_methods", "data", repr(solved), **options | {"l2": study.l2})
+        ranking = _call("ex.rank_methods", "data", repr(solved), **options | {"l2": study.l2})
         lines += [
             f"ranking = {ranking}",
             "for line in ranking:",
             "    print(line.method, line.verdict, line.pseudolikelihood, line.gap, line.gap_error)",
         ]
-    return _imported("\n".join([*lines, ""]))
-
-
-def _imported(body: str) -> str:
-    lines = [f"from {module} import {name}\n" for name, module in _MODULES.items() if name in body]
-    return with_imports(body).replace("as ex\n", "as ex\n" + "".join(lines), 1)
+    return with_imports("\n".join([*lines, ""]))
 
 
 def command(source: Source, *more: str) -> str:
     """`ising-explorer fit` on this source, with `more` words after the reader's options."""
     path = f"./{source.name}" if source.name.startswith("-") else source.name
-    words = [path, *_flags(source.options), *more, "--out", "result.json"]
+    words = [path, *flag_words(source.options), *more, "--out", "result.json"]
     return f"ising-explorer fit {shlex.join(words)}"
 
 
@@ -92,19 +83,3 @@ def fit_command(study: Study, method: str) -> str:
     penalty = [] if job.l2 is None else ["--l2", str(job.l2)]
     rows = ["--independent-rows"] if job.independent else []
     return command(study.source, "--method", method, *penalty, "--errors", *rows)
-
-
-def _flags(options: Mapping[str, Any]) -> Iterator[str]:
-    for name, setting in options.items():
-        if name in _COLUMN_LISTS:
-            yield from (f"--{name}", ",".join(map(_as_item, setting)))
-        elif isinstance(setting, bool):
-            yield f"--{name}" if setting else f"--no-{name}"
-        else:
-            for column, values in by_column(setting).items():
-                for value in listed(values):
-                    yield from (f"--{name}", str(value) if column == "*" else f"{column}={value}")
-
-
-def _as_item(name: str) -> str:
-    return '"{}"'.format(name.replace('"', '""')) if "," in name or '"' in name else name
