@@ -76,6 +76,7 @@ def _slider(browser):
         ):
             visitors[0].page.goto(f"{ours.url}?{query}")
             visitors[0].page.wait_for_function(_DRAWN)
+            visitors[0].control("sigma", "[type=range]").wait_for()
             seconds = median(_moves(visitors[0], SIGMAS[:7]))
             note = "while its curves fill in"
             yield Row(f"Slider to painted frame, {label}", seconds, accuracy=note, through="page")

@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import panel as pn
+from panel.io.state import set_curdoc
 from threadpoolctl import threadpool_limits
 
 from explorer.app import address, page
@@ -50,15 +51,19 @@ class _Visit:
         document.on_session_destroyed(lambda _: self.session.close())
         self._watch()
 
-    def _connections(self) -> int:
-        return self._context.session.connection_count if self._context.session else 0
+    def _sockets(self) -> list[Any]:
+        session = self._context.session
+        return [x._socket for x in session._subscribed_connections] if session else []
 
     def _send(self, frame: Draw) -> None:
-        def draw() -> None:
+        async def draw() -> None:
             if self._ready:
-                with pn.io.hold(self._document):
+                for websocket in self._sockets():
+                    async with websocket.write_lock:  # Panel sleeps for 10 ms if it is taken
+                        pass
+                with set_curdoc(self._document), pn.io.hold(self._document):
                     frame()
-            elif self._connections():  # the browser is still building the page that it has
+            elif self._sockets():  # the browser is still building the page that it has
                 self._waiting = frame
             else:
                 frame()
@@ -68,9 +73,9 @@ class _Visit:
 
     def _on_ready(self) -> None:
         self._ready = True
-        for connection in self._context.session._subscribed_connections:
+        for websocket in self._sockets():
             # Or the last piece of a frame waits 40 ms for the first to be acknowledged.
-            connection._socket.set_nodelay(True)
+            websocket.set_nodelay(True)
         if self._waiting is not None:
             self._send(self._waiting)
 
@@ -78,10 +83,10 @@ class _Visit:
         """Bokeh keeps a closed tab's session for a while, but its work should stop now."""
         if self.session.closed:
             return
-        if self._connected and not self._connections():
+        if self._connected and not self._sockets():
             self.session.close()
         else:
-            self._connected = bool(self._connections())
+            self._connected = bool(self._sockets())
             asyncio.get_running_loop().call_later(_WATCH_SECONDS, self._watch)
 
 

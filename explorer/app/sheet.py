@@ -107,6 +107,10 @@ class Sheet(JSComponent):
         if f"__ref:{ref}" not in data.tags:
             data.tags.append(f"__ref:{ref}")
 
+    def _process_bokeh_event(self, document: Any, event: Any) -> None:
+        """Without Panel's process-wide count of busy sessions, which this page does not show."""
+        self._handle_msg(event.data)
+
     def _show_settings(self, settings: Settings) -> None:
         self.set(**{name: address.text_of(settings, name) for name in self._bound})
 

@@ -51,7 +51,21 @@ function ring(plot, sites) {
   rings.data = {x, y}
 }
 
+/** Bokeh asks the browser for each CSS variable at each use, which is a third of a frame. */
+function rememberStyles(page) {
+  const visuals = Bokeh.require("core/visuals/visual").VisualProperties.prototype
+  const read = visuals._get_css_value
+  let known = new WeakMap()
+  for (const change of ["ising-look", "resize"]) page.onWindow(change, () => (known = new WeakMap()))
+  visuals._get_css_value = function (name) {
+    if (!this.obj.el.isConnected) return ""
+    if (!known.has(this)) known.set(this, {})
+    return (known.get(this)[name] ??= read.call(this, name))
+  }
+}
+
 behaviours.push((sheet) => {
+  if (sheet.root.querySelector(".standalone")) rememberStyles(sheet)
   const own = () => sheet.view.child_views.filter((view) => view.model.renderers)
   const refresh = () => {
     for (const view of own()) {

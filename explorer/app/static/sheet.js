@@ -75,7 +75,12 @@ class Sheet {
     for (const [name, html] of Object.entries(parts)) {
       if (this.parts[name] === html) continue
       this.parts[name] = html
-      for (const part of this.all(`[data-part="${name}"]`)) part.innerHTML = html
+      for (const part of this.all(`[data-part="${name}"]`)) {
+        const fresh = part.cloneNode()
+        fresh.innerHTML = html
+        if (part.localName === "tbody") morph(part, fresh)
+        else part.replaceChildren(...fresh.childNodes)
+      }
     }
     for (const element of this.all("[data-when]")) {
       const hidden = !this.holds(element.dataset.when)
@@ -97,6 +102,17 @@ class Sheet {
     const below = (view) => (view.model.renderers ? [view] : (view.child_views ?? []).flatMap(below))
     return this.view.child_views.filter((view) => within.contains(view.el)).flatMap(below)
   }
+}
+
+/** Make an element's content equal another's, touching only what differs: less to lay out. */
+function morph(element, fresh) {
+  const [before, after] = [[...element.childNodes], [...fresh.childNodes]]
+  if (before.length !== after.length) return element.replaceChildren(...after)
+  before.forEach((node, k) => {
+    if (node.isEqualNode(after[k])) return
+    if (node.localName && node.cloneNode().isEqualNode(after[k].cloneNode())) morph(node, after[k])
+    else node.replaceWith(after[k])
+  })
 }
 
 function saveFile(filename, content) {
