@@ -17,8 +17,11 @@ BARE = (sys.executable, str(Path(__file__).with_name("bare_pages.py")))
 _PLOTS = "[...Bokeh.index.all_views()].filter((view) => view.repainted)"
 _POINTS = "view.model.renderers.map((x) => x.data_source).find((x) => x.name === 'points')"
 _SCATTERS = f"{_PLOTS}.filter((view) => {_POINTS})"
+_PAINTED = "view.has_finished() && view.frame.bbox.width > 0 && view._render_count > 0"
 _DRAWN = f"""() => window.Bokeh?.index?.roots[0]?.is_idle
-  && {_SCATTERS}.filter((view) => view.has_finished() && {_POINTS}.get_length()).length === 3"""
+  && {_SCATTERS}.filter((view) => {_PAINTED} && {_POINTS}.get_length()).length === 3"""
+_CURVES = f"""() => {_PLOTS}.every((view) => {_PAINTED})
+  && [...Bokeh.index.all_views()].some((view) => view.sheet?.values.curves === "done")"""
 # A frame is painted once all three scatters have drawn new points and the browser has moved on.
 _MOVE = f"""async (sigma) => {{
   const views = {_SCATTERS}
@@ -87,6 +90,7 @@ def _slider(browser):
 def _start(browser, command, ready):
     """Seconds from the command to `ready`, and to a page with nothing left to do."""
     visitor = Visitor(browser, "")
+    sleep(1.5)  # until the browser has opened its tab and is idle
     start = perf_counter()
     with serving(*command) as server:
         socket.create_connection(("127.0.0.1", server.port)).close()
@@ -94,7 +98,7 @@ def _start(browser, command, ready):
         visitor.page.wait_for_function(ready, polling=20)
         first = perf_counter() - start
         if not command:
-            visitor.page.wait_for_selector("progress:visible", state="hidden")
+            visitor.page.wait_for_function(_CURVES, polling=20)
         complete = perf_counter() - start
         visitor.context.close()
     return first, complete

@@ -1,9 +1,9 @@
 """What the spins did: their moments, or the samples themselves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,8 @@ from explorer.coding.questions import Question, some
 from explorer.coding.roles import checked_counts
 from explorer.errors import InputError, finite_array, positive, symmetric_matrix
 from explorer.model import Array, IsingModel, Spins
+
+T = TypeVar("T")
 
 _BLOCK_CELLS = 2**18
 
@@ -79,6 +81,10 @@ class Moments:
 
     def moments(self) -> Self:
         return self
+
+    def derived(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, which methods run together may share: never change it."""
+        return compute(self, *arguments)
 
     def select(self, variables: Sequence[int] | NDArray[np.intp]) -> "Moments":
         """The moments of some variables alone."""

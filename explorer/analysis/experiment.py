@@ -1,12 +1,14 @@
 """An experiment with a known truth: make a model, make data, run methods and score them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from time import perf_counter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from explorer.analysis.sharing import SharedMoments
 from explorer.data import Data
 from explorer.errors import InputError, choice, number, whole
 from explorer.forward.exact import MAX_EXACT, exact_moments
@@ -36,8 +38,7 @@ class Series(NamedTuple):
         return f"{self.method.label}, true J" if self.given else self.method.label
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
+class Outcome(NamedTuple):
     """A fit and its root-mean-square errors, which are infinite where it failed."""
 
     series: Series
@@ -106,15 +107,11 @@ class Experiment(Ensemble):
 
     def instance_seed(self, instance: int) -> int:
         """Instance 0 has the experiment's own seed. Other seeds' instances do not overlap."""
-        if not instance:
-            return self.seed
-        return int(np.random.SeedSequence([self.seed, instance]).generate_state(1)[0])
+        return _derived_seed(self.seed, instance) if instance else self.seed
 
     def model(self, instance: int = 0) -> IsingModel:
-        if instance and not self.single_model:
-            return replace(self, seed=self.instance_seed(instance)).model()
         if self.template is None:
-            model = super().model()
+            model = self.draw(self.seed if self.edits else self.instance_seed(instance))
         else:
             J, h = self.sigma * self.template.J, self.sigma * self.template.h
             model = IsingModel(J, h, self.beta)
@@ -156,26 +153,33 @@ class Experiment(Ensemble):
     def evaluate(
         self, model: IsingModel, data: Data, series: list[Series] | None = None
     ) -> list[Outcome]:
-        """Fit and score each series. Its time includes taking the moments, if it uses them."""
+        """Fit and score each series. Work is shared, but each is timed as if it ran alone."""
         series = self.series() if series is None else series
-        start = perf_counter()
-        moments = data.moments() if any(s.method.needs == "moments" for s in series) else data
-        inputs = {"moments": (moments, perf_counter() - start), "patterns": (data, 0.0)}
-        return [self._outcome(one, model, *inputs[one.method.needs]) for one in series]
+        shared = SharedMoments(data) if any(s.method.needs == "moments" for s in series) else None
+        outcomes = []
+        for one in series:
+            method, options = one.method, self.options(one.method)
+            if one.given:
+                options["couplings"] = model.J
+            solver(method)  # its import is no part of its time
+            moments = shared if method.needs == "moments" else None
+            start = perf_counter()
+            fit = infer(moments or data, one.key, **options)
+            seconds = perf_counter() - start + (moments.take_credit() if moments else 0)
+            outcomes.append(Outcome(one, fit, *_errors(fit, model), seconds))
+        return outcomes
 
-    def _outcome(self, series: Series, model: IsingModel, data: Data, spent: float) -> Outcome:
-        options = self.options(series.method)
-        if series.given:
-            options["couplings"] = model.J
-        solver(series.method)  # its import is no part of its time
-        start = perf_counter()
-        fit = infer(data, series.key, **options)
-        seconds = perf_counter() - start + spent
-        if not fit.ok:
-            return Outcome(series, fit, math.inf, math.inf, math.inf, seconds)
-        n = model.n
-        errors = _rms(fit.J - model.J, n * (n - 1)), _rms(fit.h - model.h, n), _rms(fit.Lambda, n)
-        return Outcome(series, fit, *errors, seconds)
+
+@lru_cache(maxsize=1024)
+def _derived_seed(seed: int, instance: int) -> int:
+    return int(np.random.SeedSequence([seed, instance]).generate_state(1)[0])
+
+
+def _errors(fit: Fit, model: IsingModel) -> tuple[float, float, float]:
+    if not fit.ok:
+        return math.inf, math.inf, math.inf
+    n = model.n
+    return _rms(fit.J - model.J, n * (n - 1)), _rms(fit.h - model.h, n), _rms(fit.Lambda, n)
 
 
 def _rms(values: Array, count: int | np.integer) -> float:

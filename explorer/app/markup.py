@@ -20,6 +20,7 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    bytecode_cache=jinja2.FileSystemBytecodeCache(),
 )
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import gc
 import ipaddress
 import os
 import signal
@@ -14,7 +13,6 @@ from urllib.parse import quote, urlencode
 
 import panel as pn
 from panel.io.state import set_curdoc
-from threadpoolctl import threadpool_limits
 
 from explorer.app import address, page
 from explorer.app.session import Draw, Session
@@ -39,17 +37,18 @@ class _Visit:
         settings, notices = address.parse(query)
         self._waiting: Draw | None = None
         self._ready = self._connected = False
-        first: list[Draw] = []
-        self.session = Session(settings, workers, first.append)
+        self.session = Session(settings, workers, self._send)
         self.page = page.build(self.session)
-        self.session.notify(*notices)
-        self.session.refresh()
-        self.session.send = self._send
-        first[0]()  # while the page is in no document, which is when changes are cheap
+        # The tab is built once the scripts have gone out, while the browser reads them.
+        asyncio.get_running_loop().call_later(0.07, self._start, notices)
         document.template = _HEAD
         pn.state.onload(self._on_ready)
         document.on_session_destroyed(lambda _: self.session.close())
         self._watch()
+
+    def _start(self, notices: list[str]) -> None:
+        self.session.notify(*notices)
+        self.session.refresh()
 
     def _sockets(self) -> list[Any]:
         session = self._context.session
@@ -114,8 +113,12 @@ def _own_addresses() -> list[str]:
     return [str(x) for x in addresses if not (x.is_loopback or x.is_link_local)]
 
 
-async def _serve(host: str, port: int, on_start: Callable[[list[str]], object]) -> None:
-    workers, stop = Workers(), asyncio.Event()
+async def run(
+    workers: Workers, host: str, port: int, on_start: Callable[[list[str]], object]
+) -> None:
+    os.environ.setdefault("BOKEH_VALIDATE_DOC", "no")  # it would slow every visit
+    pn.config.browser_info = False
+    stop = asyncio.Event()
     hosts = [f"[{name}]" if ":" in name else name for name in _hosts(host)]
     try:
         server = pn.io.server.get_server(
@@ -141,17 +144,4 @@ async def _serve(host: str, port: int, on_start: Callable[[list[str]], object]) 
         signal.signal(number, interrupt)
     server.start()
     on_start([f"http://{name}:{port}/" for name in hosts])
-    try:
-        await stop.wait()
-    finally:
-        workers.close()
-
-
-def serve(host: str, port: int, on_start: Callable[[list[str]], object]) -> None:
-    """Serve until interrupted. `on_start` is given the page's links, the best first."""
-    # Checking each document and collecting the libraries' objects would slow every visit.
-    os.environ.setdefault("BOKEH_VALIDATE_DOC", "no")
-    gc.freeze()
-    pn.config.browser_info = False
-    with threadpool_limits(1):
-        asyncio.run(_serve(host, port, on_start))
+    await stop.wait()

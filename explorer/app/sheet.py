@@ -101,6 +101,11 @@ class Sheet(JSComponent):
         for model, _ in self._models.values():
             setattr(model.data, name, getattr(self, name))
 
+    def _get_properties(self, document: Any) -> dict[str, Any]:
+        """Our scripts need no compiling in the browser, and our styles none of Panel's."""
+        ready_made = {"bundle": f"ising-{len(self._esm)}", "stylesheets": []}
+        return super()._get_properties(document) | ready_made
+
     @classmethod
     def _patch_datamodel_ref(cls, data: Any, ref: str) -> None:
         """Panel's own visits every model in every slot, at each level of nesting, to do this."""

@@ -11,10 +11,10 @@ from explorer.analysis.experiment import Experiment
 from explorer.analysis.floor import QUICK_FLOOR, median_floor
 from explorer.analysis.plan import Plan
 from explorer.app import cost
+from explorer.app.grid import Grid
 from explorer.app.progressive import job_batches
 from explorer.app.settings import Settings
 from explorer.app.trials import compute
-from explorer.app.views.curves import Grid
 from explorer.app.workers import Workers
 from explorer.errors import InputError
 from explorer.forward.exact import MAX_EXACT

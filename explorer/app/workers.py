@@ -153,9 +153,12 @@ class Workers:
                 " The ising-explorer command has none."
             ) from None
         finally:
-            release = asyncio.ensure_future(self._release(lane, worker, running))
-            self._releases.add(release)
-            release.add_done_callback(self._releases.discard)
+            if running.done():
+                self._idle[lane].put_nowait(worker)
+            else:
+                release = asyncio.ensure_future(self._release(lane, worker, running))
+                self._releases.add(release)
+                release.add_done_callback(self._releases.discard)
 
     async def _release(self, lane: Lane, worker: _Worker, running: asyncio.Future[bytes]) -> None:
         while not running.done():
@@ -169,3 +172,10 @@ class Workers:
     def close(self) -> None:
         for worker in self._all:
             worker.end()
+
+
+class InProcess(Workers):
+    """Runs each job on the spot, in the caller's process."""
+
+    async def _execute(self, lane: Lane, function: Callable[..., Any], *arguments: Any) -> bytes:
+        return _pickled(function, *arguments)

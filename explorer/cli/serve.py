@@ -18,7 +18,7 @@ def serve(port: int, address: str, browser: bool) -> None:
     import webbrowser
     from threading import Thread
 
-    from explorer.app import server
+    from explorer.app import startup
 
     def announce(links: list[str]) -> None:
         click.echo(f"Inverse Ising Explorer is at {links[0]}  (Ctrl-C stops it)")
@@ -27,4 +27,4 @@ def serve(port: int, address: str, browser: bool) -> None:
         if browser:  # in a thread, because some browsers do not return until they are closed
             Thread(target=webbrowser.open, args=(links[0],), daemon=True).start()
 
-    server.serve(address, port, announce)
+    startup.serve(address, port, announce)

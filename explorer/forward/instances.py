@@ -70,8 +70,8 @@ class Ensemble:
         """The degree that the graph really has, which is the same for every seed."""
         return np.count_nonzero(_unit_draws(self.graph, self.n, self.degree, self.seed)[0]) / self.n
 
-    def model(self) -> IsingModel:
-        edges, couplings, fields = _unit_draws(self.graph, self.n, self.degree, self.seed)
+    def draw(self, seed: int) -> IsingModel:
+        edges, couplings, fields = _unit_draws(self.graph, self.n, self.degree, seed)
         if self.distribution == "binary":
             couplings = np.sign(couplings)
         width = self.sigma / max(self.mean_degree, 1) ** 0.5 if self.scale_by_degree else self.sigma
@@ -95,4 +95,5 @@ def generate(
     if unknown := options.keys() - Ensemble.__dataclass_fields__:
         known = ", ".join(Ensemble.__dataclass_fields__)
         raise InputError(f"unknown option {min(unknown)!r}: choose from {known}")
-    return Ensemble(graph, n, sigma, beta, seed, **options).model()
+    ensemble = Ensemble(graph, n, sigma, beta, seed, **options)
+    return ensemble.draw(ensemble.seed)

@@ -1,5 +1,6 @@
 """The one way into every method: checks before the solver, and honesty after it."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pkgutil import resolve_name
@@ -50,10 +51,10 @@ def as_fit(estimate: Estimate, method: str, data: Data, options: Mapping[str, An
     J.flat[:: data.n + 1] = 0
     Lambda = np.zeros(data.n) if estimate.Lambda is None else estimate.Lambda / data.beta
     status, message = estimate.status, estimate.message
-    if not np.isfinite(J.sum() + (h + Lambda).sum()):
+    if not math.isfinite(np.vdot(J, J) + h @ h + Lambda @ Lambda):
         for values in (J, h, Lambda):
             values[np.isinf(values)] = np.nan
-        if status == "ok":
+        if status == "ok" and np.isnan(J.sum() + h.sum() + Lambda.sum()):
             status, message = "no-solution", "The method's equations have no finite solution here."
     return Fit(method, J, h, Lambda, status, message, data.names, data.beta, options)
 
@@ -92,13 +93,14 @@ def _estimate(method: Method, data: Data, options: Mapping[str, Any]) -> Estimat
     elif method.couplings == "required":
         raise Declined("unsupported", f"{method.label} infers only fields: give it couplings=.")
     given = _patterns(method, data) if method.needs == "patterns" else data.moments()
-    if isinstance(data, Samples):
-        constant = data.constant()
-    else:
-        (constant,) = (data.C.diagonal() < _FROZEN).nonzero()
+    constant = data.constant() if isinstance(data, Samples) else data.derived(_frozen)
     if not constant.size:
         return solver(method)(given, **options)
     return _without_constants(method, data, options, constant)
+
+
+def _frozen(data: Moments) -> np.ndarray:
+    return np.flatnonzero(data.C.diagonal() < _FROZEN)
 
 
 def _patterns(method: Method, data: Data) -> Patterns:

@@ -14,24 +14,45 @@ from explorer.model import Array
 
 
 def solve(data: Moments, theory: str, matching: str, couplings: Array | None = None) -> Estimate:
-    m, L, free_energy = data.m, data.C.diagonal(), THEORIES[theory]
-    if couplings is None or matching == "dm":
-        A = inverse_correlations(data)
-        diagonal = A.diagonal().copy()
-        A.flat[:: len(m) + 1] = 0
-    J = free_energy.couplings(m, A) if couplings is None else couplings
-    gradient, curvature = free_energy.expansion(m, J)
-    h, Lambda = np.arctanh(m) + gradient, None
+    if couplings is None:
+        J, h, diagonal, unsolved = data.derived(_inferred, theory)
+    else:
+        J, unsolved = couplings, ""
+        h, diagonal = _expanded(data, theory, J)
+    Lambda = None
     if matching:
         # With inferred couplings the matched Hessian is C⁻¹ itself, so Eq. 13 is Eq. 34.
         if matching == "adaptive" and couplings is not None:
-            diagonal = _adaptive_diagonal(free_energy.off_diagonal(m, J), L)
-        Lambda = diagonal - 1 / L - curvature
-        h += Lambda * m
-    if unsolved := unsolved_pairs(J):
+            matched = _adaptive_diagonal(
+                THEORIES[theory].off_diagonal(data.m, J), data.C.diagonal()
+            )
+        else:
+            matched = data.derived(_split_inverse)[0]
+        Lambda = matched - diagonal
+        h = h + Lambda * data.m
+    if unsolved:
         message = f"{methods.THEORIES[theory][0]} has no real solution for {unsolved}."
         return Estimate(J, h, Lambda, "no-solution", f"{message} Try nmf+dm or plm.")
     return Estimate(J, h, Lambda)
+
+
+def _split_inverse(data: Moments) -> tuple[Array, Array]:
+    """The diagonal of C⁻¹, and the rest of it."""
+    A = inverse_correlations(data)
+    diagonal = A.diagonal().copy()
+    A.flat[:: data.n + 1] = 0
+    return diagonal, A
+
+
+def _inferred(data: Moments, theory: str) -> tuple[Array, Array, Array, str]:
+    J = THEORIES[theory].couplings(data.m, data.derived(_split_inverse)[1])
+    return J, *_expanded(data, theory, J), unsolved_pairs(J)
+
+
+def _expanded(data: Moments, theory: str, J: Array) -> tuple[Array, Array]:
+    """The gradient of G, and its Hessian's diagonal."""
+    gradient, curvature = THEORIES[theory].expansion(data.m, J)
+    return np.arctanh(data.m) + gradient, 1 / data.C.diagonal() + curvature
 
 
 def _adaptive_diagonal(off_diagonal: Array, L: Array) -> Array:

@@ -14,13 +14,13 @@ from bokeh.models import (
     Line,
     MultiLine,
     Patches,
-    Segment,
+    Span,
 )
 
 from explorer.analysis.experiment import Series
 from explorer.analysis.summary import EXACT, Band
 from explorer.model import Array
-from explorer.plots.chart import Chart, clear, mark_styles, set_range, swap
+from explorer.plots.chart import Chart, mark_styles, set_range, swap
 from explorer.plots.theme import NEUTRAL, style
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -57,8 +57,8 @@ class _SweepChart(Chart):
         super().__init__(name, x_label, y_label, log)
         self.x_axis.ticker = FixedTicker()
         # On the overlay, which Bokeh repaints without the curves beneath it.
-        cursor = Segment(x0="x", x1="x", y0="low", y1="high", line_color=NEUTRAL, line_width=1.5)
-        self._cursor = self.layer(cursor, "x", "low", "high", level="overlay", name="cursor")
+        self._cursor = Span(dimension="height", line_color=NEUTRAL, line_width=1.5, level="overlay")
+        self.figure.add_layout(self._cursor)
         self.figure.js_on_event(Tap, CustomJS(code=ANNOUNCE_TAP))
 
     def _lines(self, width: float, alpha: float = 1) -> Any:
@@ -76,13 +76,6 @@ class _SweepChart(Chart):
         low, high = x.min() / 1.06, x.max() * 1.06
         set_range(self.figure.x_range, low, high)
         set_ticks(self.x_axis, log_ticks(low, high))
-
-    def _move_cursor(self, x: float | None) -> None:
-        if x is None:
-            clear(self._cursor)
-        else:
-            y = self.figure.y_range
-            swap(self._cursor, {"x": [x], "low": [y.start], "high": [y.end]})
 
 
 def line_columns(lines: Sequence[tuple[Series, Array, Array]]) -> dict[str, list[Any]]:
@@ -218,7 +211,7 @@ class CurveChart(_SweepChart):
 
     def mark(self, x: float | None, values: Mapping[Series, float]) -> None:
         """Put the cursor at `x`, with one instance's own values on it."""
-        self._move_cursor(x)
+        self._cursor.location = x
         series = [one for one in self._series if one in values]
         y = np.array([values[one] for one in series])
         inside = np.clip(y, self._low, self._high)
@@ -253,4 +246,4 @@ class SignedChart(_SweepChart):
         self.set_legend(values)
 
     def mark(self, x: float) -> None:
-        self._move_cursor(x)
+        self._cursor.location = x

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from bokeh.models import CustomJS, HoverTool, LinearInterpolator, Scatter, Slope
+from bokeh.models import CustomJS, CustomJSHover, HoverTool, LinearInterpolator, Scatter, Slope
 from bokeh.transform import transform
 
 from explorer.analysis.experiment import Outcome, Series
@@ -22,6 +22,7 @@ const k = inspected.indices[0]
 const sites = k === undefined ? [] : [data.i[k], data.j[k]]
 window.dispatchEvent(new CustomEvent("ising-sites", {detail: sites}))
 """
+_Y_PLUS_REST = 'return (points.get_column("y")[special_vars.index] + value).toFixed(format)'
 
 
 class Points(NamedTuple):
@@ -73,7 +74,7 @@ class _PointChart(Chart):
         self.figure.add_layout(self._guide)
         grey = {"line_color": None, "fill_color": NEUTRAL, "fill_alpha": 0.4}
         self._ghost = partial(Scatter, x="x", y="y", size=size, **grey)
-        columns = ("value", "i", "j", "method", "depth")
+        columns = ("rest", "i", "j", "method", "depth")
         sizes = LinearInterpolator(x=[0, 1], y=[0.78 * size, 1.4 * size])
         self._points = self.marks(transform("depth", sizes), *columns, alpha=0.85, name="points")
         ring = Scatter(
@@ -81,7 +82,12 @@ class _PointChart(Chart):
         )
         self.layer(ring, "x", "y", level="overlay", name="rings", syncable=False)
         self._hover = HoverTool(
-            renderers=[self._points], limit=3, callback=CustomJS(code=ANNOUNCE_SITES)
+            renderers=[self._points],
+            limit=3,
+            callback=CustomJS(code=ANNOUNCE_SITES),
+            formatters={
+                "@rest": CustomJSHover(args={"points": self._points.data_source}, code=_Y_PLUS_REST)
+            },
         )
         self.figure.add_tools(self._hover)
         self._x, self._y = SteadyLimit(), SteadyLimit()
@@ -92,7 +98,7 @@ class _PointChart(Chart):
         """Draw the points. Those beyond [low, high] become arrowheads at the edge."""
         margin = 0.025 * (high - low)
         shown = np.clip(y, low + margin, high - margin).ravel()
-        columns: dict[str, Any] = {"x": x, "value": points.inferred}
+        columns: dict[str, Any] = {"x": x}
         layout = (points.series, points.i.tobytes(), points.j.tobytes())
         if layout != self._layout:
             self._layout, count = layout, len(points.series)
@@ -105,7 +111,9 @@ class _PointChart(Chart):
         y, markers = y.flatten(), self._markers.copy()
         for k in np.flatnonzero((y > high) | (y < low)):
             y[k], markers[k] = shown[k], "triangle" if y[k] > high else "inverted_triangle"
-        swap(self._points, columns | {"y": y, "marker": markers})
+        # The tooltip's value is y + rest. As rest is mostly zero, it seldom needs sending.
+        rest = np.nan_to_num(points.inferred.ravel() - y)
+        swap(self._points, columns | {"y": y, "rest": rest, "marker": markers})
         set_range(self.figure.y_range, low, high)
 
     def rescale(self) -> None:
@@ -134,9 +142,7 @@ class TruthChart(_PointChart):
         super().__init__(quantity, f"true {quantity}", "", 7 if quantity == "J" else 9)
         self._quantity = quantity
         where = "pair @i{0}, @j{0}" if quantity == "J" else "site @i{0}"
-        self._hover.tooltips = (
-            f"<b>@method</b>, {where}<br>true @x{{0.0000}}, inferred @value{{0.0000}}"
-        )
+        self._hover.tooltips = f"<b>@method</b>, {where}<br>true @x{{0.0000}}, inferred @rest{{4}}"
 
     def _gather(self, model: IsingModel, outcomes: Sequence[Outcome]) -> Points:
         if self._quantity == "J":
@@ -184,7 +190,7 @@ class SiteChart(_PointChart):
 
     def __init__(self) -> None:
         super().__init__("Lambda", "site i", "Λ", 9)
-        self._hover.tooltips = "<b>@method</b>, site @i{0}<br>Λ = @value{0.00000}"
+        self._hover.tooltips = "<b>@method</b>, site @i{0}<br>Λ = @rest{5}"
         self.x_axis.ticker.min_interval = 1
 
     def _gather(self, model: IsingModel, outcomes: Sequence[Outcome]) -> tuple[Points, Array]:

@@ -5,10 +5,10 @@ from numpy.testing import assert_allclose
 
 import explorer as ex
 from explorer.app import page
+from explorer.app.grid import Grid
 from explorer.app.session import Follower, Session
 from explorer.app.settings import Settings
 from explorer.app.trials import trials
-from explorer.app.views.curves import Grid
 from explorer.app.workers import Workers, WorkFailed
 
 

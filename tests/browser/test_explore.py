@@ -14,6 +14,10 @@ from explorer.plots.theme import COLOURS
 PLOTS = ("J", "h", "Lambda", "error_J", "error_h", "rms_Lambda")
 
 
+def values(points):
+    return points["y"] + points["rest"]
+
+
 def assert_shows(visitor, **settings):
     """The three scatters hold the engine's numbers for these settings."""
     experiment = ex.Experiment(**settings)
@@ -24,11 +28,11 @@ def assert_shows(visitor, **settings):
     close = {"rtol": 1e-4, "atol": 1e-6}
     J, h = visitor.plotted("J"), visitor.plotted("h")
     assert_allclose(J["x"], np.tile(model.J[upper], len(inferred)), **close)
-    assert_allclose(J["value"], np.ravel([o.fit.J[upper] for o in inferred]), **close)
+    assert_allclose(values(J), np.ravel([o.fit.J[upper] for o in inferred]), **close)
     assert_allclose(h["x"], np.tile(model.h, len(outcomes)), **close)
-    assert_allclose(h["value"], np.ravel([o.fit.h for o in outcomes]), **close)
+    assert_allclose(values(h), np.ravel([o.fit.h for o in outcomes]), **close)
     matched = [o.fit.Lambda for o in outcomes if "+dm" in o.series.key or "+ad" in o.series.key]
-    assert_allclose(visitor.plotted("Lambda")["value"], np.ravel(matched), **close)
+    assert_allclose(values(visitor.plotted("Lambda")), np.ravel(matched), **close)
 
 
 def test_the_opening_view_has_six_plots_in_view_and_the_engines_numbers(visit):
@@ -91,7 +95,8 @@ def test_each_control_moves_the_plots_and_the_link_restores_them(visit):
 def test_residuals_and_signed_lambda(visit):
     visitor = visit("n=6&methods=nmf%2Bdm").click("residuals").click("signed")
     h = visitor.plotted("h")
-    assert_allclose(h["y"], h["value"] - h["x"], atol=1e-6)
+    model = ex.generate(n=6)
+    assert_allclose(h["y"], ex.infer(ex.exact_moments(model), "nmf+dm").h - model.h, atol=1e-6)
     lines = visitor.plotted("Lambda-sites", "lines")
     model = ex.generate(n=6, sigma=lines["x"][0][3])
     assert_allclose(np.array(lines["y"])[:, 3], ex.infer(ex.exact_moments(model), "nmf+dm").Lambda)
@@ -110,14 +115,14 @@ def test_a_click_on_a_curve_sets_sigma(visit):
     visitor.page.mouse.click(*visitor.position("error_h", 0.07, 0.1))
     visitor.page.wait_for_url(lambda url: "sigma=0.0" in url)
     assert visitor.settle().value("sigma") == pytest.approx(0.07, rel=0.03)
-    assert visitor.plotted("error_J", "cursor")["x"] == [visitor.value("sigma")]
+    assert visitor.on_plot("error_J", "view.model.center.at(-1).location") == visitor.value("sigma")
 
 
 def test_hover_names_the_site_and_lights_it_elsewhere(visit):
     visitor = visit("n=5&methods=nmf%2Bdm")
     h = visitor.plotted("h")
     visitor.page.mouse.move(*visitor.position("h", h["x"][2], h["y"][2]), steps=3)
-    visitor.page.get_by_text(f"site 3true {h['x'][2]:.4f}").wait_for()
+    visitor.page.get_by_text(f"site 3true {h['x'][2]:.4f}, inferred {h['y'][2]:.4f}").wait_for()
     assert visitor.plotted("Lambda", "rings")["x"] == [3]
     assert len(visitor.plotted("J", "rings")["x"]) == 4
     assert visitor.page.locator(".site.lit").get_attribute("aria-label") == "Site 3"
@@ -180,7 +185,7 @@ def test_a_pinned_result_stays_as_a_ghost(visit):
     before = visitor.plotted("h")
     visitor.click("pinned").type("sigma", 0.15)
     for tab in (visitor, visit(urlsplit(visitor.page.url).query)):
-        assert_allclose(tab.plotted("h", "ghost")["y"], before["value"])
+        assert_allclose(tab.plotted("h", "ghost")["y"], values(before))
     assert len(visitor.click("pinned").plotted("h", "ghost")["y"]) == 0
 
 

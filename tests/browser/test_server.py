@@ -75,7 +75,7 @@ def test_heavy_work_stalls_nobody_survives_a_dead_worker_and_stops_with_its_tab(
     heavy = Visitor(browser, server.url)
     heavy.page.goto(f"{server.url}?{HEAVY}")
     until(lambda: busy_workers(server))
-    assert visit("n=4").type("sigma", 0.3).plotted("error_h", "cursor")["x"] == [0.3]
+    assert len(visit("n=4").type("n", 5).plotted("error_h", "lines")["x"]) == 6
     for worker in until(lambda: busy_workers(server)):
         worker.kill()
     heavy.page.get_by_text("A worker process died").wait_for()

@@ -8,8 +8,8 @@ import numpy as np
 from explorer.analysis.edges import precision_recall
 from explorer.analysis.experiment import Experiment, Outcome
 from explorer.app.figures.subjects import Drawn, described, showable
+from explorer.app.grid import Grid, site_lambdas
 from explorer.app.trials import instance
-from explorer.app.views.curves import Grid, site_lambdas
 from explorer.model import IsingModel
 from explorer.plots.curves import SignedChart
 from explorer.plots.moments import DataChart

@@ -12,7 +12,7 @@ from explorer.analysis.remarks import setting, symbol
 from explorer.analysis.sweeps import plan_of, rows_of, sweep
 from explorer.analysis.verdict import setting_text
 from explorer.app.figures.subjects import Drawn, described, showable
-from explorer.app.views.curves import INSTANCES, Grid
+from explorer.app.grid import INSTANCES, Grid
 from explorer.errors import InputError, choice
 from explorer.plots.comparisons import ParameterChart, TimeChart
 from explorer.plots.winners import WinnerMap

@@ -44,8 +44,15 @@ behaviours.push((sheet) => {
     for (const range of sheet.all("[type=range]:not([max])")) Object.assign(range, {max: STEPS, step: "any"})
     for (const control of sheet.all("[name]")) {
       const name = control.getAttribute("name")
-      if (name in values && !sheet.isAhead(name)) show(control, values[name], values)
+      const state = `${values[name]} ${values[control.dataset.most]}`
+      // A control that the visitor has changed goes back if the server refused the value.
+      if (sheet.isAhead(name) || !(name in values)) continue
+      if (control.shown !== state || sheet.touched.has(name)) {
+        show(control, values[name], values)
+        control.shown = state
+      }
     }
+    for (const name of sheet.touched) if (!sheet.isAhead(name)) sheet.touched.delete(name)
     for (const fold of sheet.all("[data-open]")) {
       const wanted = String(values[fold.dataset.open])
       if (wanted === "true" && fold.dataset.was !== wanted) fold.open = true

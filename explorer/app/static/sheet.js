@@ -12,6 +12,7 @@ class Sheet {
   constructor(model, view, root) {
     Object.assign(this, {model, view, root, values: {}, parts: {}, outbox: [], watchers: []})
     this.sent = model.seen
+    this.touched = new Set() // the names of messages whose answer is not yet shown
     this.ending = new AbortController()
   }
 
@@ -46,6 +47,7 @@ class Sheet {
   send(name, value, latest = false) {
     if (latest && this.outbox.at(-1)?.name === name) this.outbox.pop()
     this.outbox.push({name, value, latest})
+    this.touched.add(name)
     this.flush()
   }
 

@@ -1,73 +1,29 @@
-"""Errors and Λ against σ, over many instances.
-
-Only βJ and βh matter, so the curves are computed at β = 1 against βσ, and β just rescales them.
-"""
+"""Errors and Λ against σ, over many instances."""
 
 import asyncio
-import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from explorer.analysis import summary
 from explorer.analysis.experiment import Experiment, Series
 from explorer.app import cost
-from explorer.app.progressive import affordable_instances, sweep_in_steps
+from explorer.app.grid import INSTANCES, Grid, site_lambdas
 from explorer.app.session import Session
 from explorer.app.settings import Settings
 from explorer.app.sheet import Sheet
-from explorer.app.trials import Trial, compute, instance, only
+from explorer.app.trials import Trial, compute, only
 from explorer.model import Array
 from explorer.plots.curves import CurveChart, SignedChart
 from explorer.plots.scatters import has_lambda
 
-POINTS, INSTANCES = 25, 20
-_WEAK, _STRONG = 0.1, 2.0  # βσ√(mean degree) at the two ends
-_STEP = math.log(_STRONG / _WEAK) / (POINTS - 1)
-_BUDGET = 20  # seconds for a batch of methods
 _SETTLE = 0.15  # seconds for which a setting must last before it is worth a sweep
 _SHOWN: dict[str, Callable[[Series], bool]] = {
     "error_J": lambda series: not series.given,
     "error_h": lambda series: True,
     "rms_Lambda": has_lambda,
 }
-
-
-class Grid(NamedTuple):
-    """An experiment at β = 1, and the steps from the weakest βσ at which it is run."""
-
-    experiment: Experiment
-    weakest: float
-    steps: range
-
-    @classmethod
-    def around(cls, experiment: Experiment) -> "Grid":
-        """The usual values, widened in the same steps to include the experiment's own."""
-        beta, width = experiment.beta, experiment.field_sigma
-        unit = replace(
-            experiment,
-            beta=1.0,
-            sigma=1.0,
-            mean=beta * experiment.mean,
-            field_sigma=None if width is None else beta * width,
-            seed=experiment.seed if experiment.single_model else 0,
-        )
-        degree = 1 if unit.scale_by_degree and unit.template is None else unit.mean_degree
-        weakest = _WEAK / math.sqrt(max(degree, 1))
-        step = round(math.log(beta * experiment.sigma / weakest) / _STEP, 6)
-        return cls(unit, weakest, range(min(math.floor(step), 0), max(math.ceil(step) + 1, POINTS)))
-
-    def values(self) -> Array:
-        return np.array([self.weakest * math.exp(_STEP * step) for step in self.steps])
-
-    def points(self) -> list[Experiment]:
-        return [replace(self.experiment, sigma=float(value)) for value in self.values()]
-
-    def instances(self) -> dict[str, int]:
-        """For each method; the same however far the grid is widened."""
-        return affordable_instances(self._replace(steps=range(POINTS)).points(), _BUDGET, INSTANCES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +52,6 @@ def _bands(grid: Grid, rows: list[list[summary.Row]]) -> Bands:
     return Bands(grid, quantities)
 
 
-def site_lambdas(experiment: Experiment) -> dict[Series, Array]:
-    return {o.series: o.fit.Lambda for o in experiment.evaluate(*instance(experiment))}
-
-
 class Curves:
     """Keeps `charts` up to date: "error_J", "error_h" and "rms_Lambda", or those that are named.
 
@@ -126,9 +78,8 @@ class Curves:
         if self.bands is not None and not widened:
             self._sheet.set(curves="stale", progress=0)
             await asyncio.sleep(_SETTLE)
-        instances = grid.instances()
-        self._sheet.fill(instances=_describe(grid.experiment, instances))
-        async for progress in sweep_in_steps(self._session.workers, grid.points(), instances):
+        self._sheet.fill(instances=_describe(grid.experiment, grid.instances()))
+        async for progress in grid.sweep(self._session.workers):
             self.bands = _bands(grid, progress.rows)
             self._sheet.set(curves="done" if progress.done else "filling", progress=progress.share)
             self._session.paint(self._draw)
@@ -137,7 +88,7 @@ class Curves:
         had_ghost, self._ghost = self._ghost is not None, None
         if settings.pin is not None:
             grid = Grid.around(settings.pin)
-            steps = sweep_in_steps(self._session.workers, grid.points(), grid.instances())
+            steps = grid.sweep(self._session.workers)
             rows = [progress async for progress in steps][-1].rows
             self._ghost = _bands(grid, rows), settings.pin.beta
         if had_ghost or self._ghost:
