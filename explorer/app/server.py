@@ -39,16 +39,12 @@ class _Visit:
         self._ready = self._connected = False
         self.session = Session(settings, workers, self._send)
         self.page = page.build(self.session)
-        # The tab is built once the scripts have gone out, while the browser reads them.
-        asyncio.get_running_loop().call_later(0.07, self._start, notices)
+        self.session.notify(*notices)
+        self.session.refresh()  # the tab is built next, while the browser loads its scripts
         document.template = _HEAD
         pn.state.onload(self._on_ready)
         document.on_session_destroyed(lambda _: self.session.close())
         self._watch()
-
-    def _start(self, notices: list[str]) -> None:
-        self.session.notify(*notices)
-        self.session.refresh()
 
     def _sockets(self) -> list[Any]:
         session = self._context.session

@@ -51,17 +51,20 @@ function ring(plot, sites) {
   rings.data = {x, y}
 }
 
-/** Bokeh asks the browser for each CSS variable at each use, which is a third of a frame. */
+/** Bokeh asks the browser for each style at each use, which would be a third of a frame. */
 function rememberStyles(page) {
-  const visuals = Bokeh.require("core/visuals/visual").VisualProperties.prototype
-  const read = visuals._get_css_value
   let known = new WeakMap()
   for (const change of ["ising-look", "resize"]) page.onWindow(change, () => (known = new WeakMap()))
-  visuals._get_css_value = function (name) {
-    if (!this.obj.el.isConnected) return ""
+  const remembered = (read, element) => function (name = "") {
+    if (!element(this).isConnected) return read.call(this, name)
     if (!known.has(this)) known.set(this, {})
     return (known.get(this)[name] ??= read.call(this, name))
   }
+  const visuals = Bokeh.require("core/visuals/visual").VisualProperties.prototype
+  visuals._get_css_value = remembered(visuals._get_css_value, (visual) => visual.obj.el)
+  const plots = Bokeh.require("models/plots/plot_canvas").PlotView.prototype
+  const {get} = Object.getOwnPropertyDescriptor(plots, "base_font_size")
+  Object.defineProperty(plots, "base_font_size", {get: remembered(get, (plot) => plot.el)})
 }
 
 behaviours.push((sheet) => {
