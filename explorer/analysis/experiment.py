@@ -90,14 +90,14 @@ class Experiment(Ensemble):
     @classmethod
     def of(cls, model: IsingModel, **options: Any) -> Self:
         """An experiment on one given model. Its σ is the root mean square of the couplings."""
-        sigma = _rms(model.J, np.count_nonzero(model.J)) or 1.0
+        sigma = float(f"{_rms(model.J, np.count_nonzero(model.J)):.3g}") or 1.0
         template = IsingModel(model.J / sigma, model.h / sigma)
         return cls(n=model.n, sigma=sigma, beta=model.beta, template=template, **options)
 
     @property
     def single_model(self) -> bool:
         """Whether all instances share one model, and differ only in their samples."""
-        return bool(self.edits) or self.template is not None
+        return self.template is not None or any(max(i, j) < self.n for i, j, _ in self.edits)
 
     @property
     def mean_degree(self) -> float:
@@ -111,7 +111,7 @@ class Experiment(Ensemble):
 
     def model(self, instance: int = 0) -> IsingModel:
         if self.template is None:
-            model = self.draw(self.seed if self.edits else self.instance_seed(instance))
+            model = self.draw(self.seed if self.single_model else self.instance_seed(instance))
         else:
             J, h = self.sigma * self.template.J, self.sigma * self.template.h
             model = IsingModel(J, h, self.beta)

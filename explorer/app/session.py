@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from time import monotonic
 from typing import Any
 
 from explorer.app import address
@@ -16,6 +17,7 @@ from explorer.errors import InputError
 _log = logging.getLogger(__name__)
 _NOT_RUN = object()
 _NOTICE_SECONDS = 14
+_READING_SECONDS = 4  # after this, the next change clears a notice
 Draw = Callable[[], object]
 
 
@@ -59,6 +61,7 @@ class Session:
         self.send = send or (lambda frame: asyncio.get_running_loop().call_soon(frame))
         self._active: list[Follower] = []
         self._draws: list[Draw] = []
+        self._noticed = 0.0
         self._expiry: asyncio.TimerHandle | None = None
 
     def change(self, **changes: Any) -> None:
@@ -67,6 +70,8 @@ class Session:
         for follower in self._active:
             if follower.failed:
                 follower.seen, follower.failed = _NOT_RUN, False
+        if self.notices and monotonic() > self._noticed + _READING_SECONDS:
+            self.dismiss()
         self.notify(*notices)
         self.refresh()
 
@@ -78,7 +83,7 @@ class Session:
         """Show the notices, in place of any before them, for a while."""
         if notices:
             self.dismiss()
-            self.notices = notices
+            self.notices, self._noticed = notices, monotonic()
             self._expiry = asyncio.get_running_loop().call_later(_NOTICE_SECONDS, self.dismiss)
             self.refresh()
 

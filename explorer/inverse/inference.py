@@ -127,7 +127,7 @@ def _without_constants(
     names = listing((data.names[i] for i in constant), constant.size)
     subject = f"{names} never changes" if constant.size == 1 else f"{names} never change"
     exact = isinstance(data, Moments) and data.model is not None
-    advice = "Lower β or σ." if exact else "Leave constant variables out, or take more samples."
+    advice = "Lower β or σ." if exact else "Take more samples, or leave constant variables out."
     message = f"{subject}, so C is singular and no finite field fits. {advice}"
     rest = np.setdiff1d(np.arange(data.n), constant)
     if exact or not rest.size or "couplings" in options:

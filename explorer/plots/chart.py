@@ -22,7 +22,7 @@ from bokeh.models import (
 )
 
 from explorer.analysis.experiment import Series
-from explorer.plots.theme import Style, apply_theme, legend_entries
+from explorer.plots.theme import PINNED, Style, apply_theme, legend_entries
 
 
 class Chart:
@@ -84,9 +84,9 @@ class Chart:
         )  # fmt: skip
         return self.layer(glyph, "x", "y", "marker", "colour", "fill", *columns, **options)
 
-    def set_legend(self, series: Iterable[Series], line: bool = True) -> None:
+    def set_legend(self, series: Iterable[Series], line: bool = True, pinned: bool = False) -> None:
         """Say what a saved or full-screen copy of this plot must list."""
-        self.figure.tags = [{"legend": legend_entries(series, line)}]
+        self.figure.tags = [{"legend": legend_entries(series, line) + [PINNED] * pinned}]
 
 
 def mark_styles(styles: Iterable[Style], each: int = 1) -> dict[str, list[str]]:

@@ -21,7 +21,7 @@ from explorer.analysis.experiment import Series
 from explorer.analysis.summary import EXACT, Band
 from explorer.model import Array
 from explorer.plots.chart import Chart, mark_styles, set_range, swap
-from explorer.plots.theme import NEUTRAL, style
+from explorer.plots.theme import NEUTRAL, arrowhead, style
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _GHOST = partial(MultiLine, xs="x", ys="y", line_color=NEUTRAL, line_alpha=0.55, line_width=3)
@@ -104,7 +104,7 @@ class CurveChart(_SweepChart):
         super().__init__(name, x_label, y_label, log="xy")
         self.y_axis.ticker = FixedTicker()
         self._bands = self._areas(0.13)
-        self._failures = self._areas(0.4, name="failures")
+        self._failures = self._areas(0.75, name="failures")
         self._medians = self._lines(1.8)
         self._points = self.marks(7, "value", "method", "failed", name="medians")
         self._current = self.marks(11, level="overlay", name="current")
@@ -142,7 +142,10 @@ class CurveChart(_SweepChart):
         # Variants of a theory fail together, and would only darken each other's strip.
         shares = {(s.method.family, failed.tobytes()): (s, failed) for s, failed in failing}
         bottom = np.full(len(x), self.figure.y_range.start)
-        areas = [(s, x, bottom, bottom * strip**failed) for s, failed in shares.values()]
+        areas = [  # a lane each, since overlapping colours would belong to no method
+            (s, x, *(bottom * strip ** ((lane + top) / len(shares)) for top in (0, 0.9 * failed)))
+            for lane, (s, failed) in enumerate(shares.values())
+        ]
         self._draw_areas(self._failures, areas)
         ticks = log_ticks(self._low, self._high, 5)
         if any((band.median < EXACT).any() for band in bands.values()):
@@ -153,7 +156,7 @@ class CurveChart(_SweepChart):
         old = [_plain(self._on_floor(band.median)) for band in ghost[1].values()] if ghost else []
         self.backdrop("ghost", _GHOST, ghost and ([_plain(ghost[0])] * len(old), old))
         self.backdrop("reference", _REFERENCE, reference and (x, reference[1]))
-        self.set_legend(bands)
+        self.set_legend(bands, pinned=bool(ghost))
         if reference:
             self.figure.tags = [{"legend": [*self.figure.tags[0]["legend"], dotted(reference[0])]}]
 
@@ -169,8 +172,8 @@ class CurveChart(_SweepChart):
         strip_top = low - (0.16 if exact else 0.04) * span
         self._low, self._high = 10**low, 10**high
         self._floor = float(f"{10 ** (low - (0.09 if exact else 0) * span):.6g}")
-        set_range(self.figure.y_range, 10 ** (strip_top - 0.12 * span), self._high)
-        return 10 ** (0.12 * span)
+        set_range(self.figure.y_range, 10 ** (strip_top - 0.14 * span), self._high)
+        return 10 ** (0.14 * span)
 
     def _on_floor(self, values: Array) -> Array:
         return np.where(values < EXACT, self._floor, values)
@@ -214,10 +217,12 @@ class CurveChart(_SweepChart):
         self._cursor.location = x
         series = [one for one in self._series if one in values]
         y = np.array([values[one] for one in series])
+        columns: dict[str, Any] = mark_styles(map(style, series))
         inside = np.clip(y, self._low, self._high)
+        for k in np.flatnonzero((inside != y) & (y >= EXACT)):
+            columns["marker"][k] = arrowhead(y[k] > inside[k])
         y = np.where(np.isinf(y), np.nan, np.where(y < EXACT, self._floor, inside))
-        columns: dict[str, Any] = {"x": [x] * len(series), "y": _plain(y)}
-        swap(self._current, columns | mark_styles(map(style, series)))
+        swap(self._current, columns | {"x": [x] * len(series), "y": _plain(y)})
 
 
 def dotted(label: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from explorer.plots.theme import apply_theme
 
 INK = "#737F93"  # for text and marks that cannot follow the page's theme: it suits light and dark
 _ONE_AT_A_TIME = Lock()  # HoloViews keeps its options in global tables
-_LONGEST_LABEL = 16
+_LONGEST_LABEL = 24
 
 
 def rendered(name: str, describe: Callable[[Any], Any], **options: Any) -> Any:

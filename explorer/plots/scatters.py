@@ -11,7 +11,7 @@ from bokeh.transform import transform
 from explorer.analysis.experiment import Outcome, Series
 from explorer.model import Array, IsingModel, pairs
 from explorer.plots.chart import Chart, mark_styles, set_range, swap
-from explorer.plots.theme import NEUTRAL, style
+from explorer.plots.theme import NEUTRAL, arrowhead, style
 
 MOST_PAIRS = 1000  # a plot with more shows a fixed subset of them
 
@@ -94,12 +94,14 @@ class _PointChart(Chart):
         self._layout: tuple[Any, ...] = ()
         self._markers: list[str] = []
 
-    def _place(self, points: Points, x: Array, y: Array, low: float, high: float) -> None:
+    def _place(
+        self, points: Points, x: Array, y: Array, low: float, high: float, pinned: bool
+    ) -> None:
         """Draw the points. Those beyond [low, high] become arrowheads at the edge."""
         margin = 0.025 * (high - low)
         shown = np.clip(y, low + margin, high - margin).ravel()
         columns: dict[str, Any] = {"x": x}
-        layout = (points.series, points.i.tobytes(), points.j.tobytes())
+        layout = (points.series, points.i.tobytes(), points.j.tobytes(), pinned)
         if layout != self._layout:
             self._layout, count = layout, len(points.series)
             columns |= mark_styles(map(style, points.series), len(points.i))
@@ -107,10 +109,10 @@ class _PointChart(Chart):
             columns |= {"i": np.tile(points.i, count), "j": np.tile(points.j, count)}
             columns["depth"] = np.repeat(_depths(points.series), len(points.i))
             self._markers = columns["marker"]
-            self.set_legend(points.series, line=False)
+            self.set_legend(points.series, line=False, pinned=pinned)
         y, markers = y.flatten(), self._markers.copy()
         for k in np.flatnonzero((y > high) | (y < low)):
-            y[k], markers[k] = shown[k], "triangle" if y[k] > high else "inverted_triangle"
+            y[k], markers[k] = shown[k], arrowhead(y[k] > high)
         # The tooltip's value is y + rest. As rest is mostly zero, it seldom needs sending.
         rest = np.nan_to_num(points.inferred.ravel() - y)
         swap(self._points, columns | {"y": y, "rest": rest, "marker": markers})
@@ -174,7 +176,7 @@ class TruthChart(_PointChart):
             height = max(width, min(height, 2 * width)) if width else height
         x_limit, y_limit = self._x.fit(width or height), self._y.fit(height)
         set_range(self.figure.x_range, -x_limit, x_limit)
-        self._place(points, x, y, -y_limit, y_limit)
+        self._place(points, x, y, -y_limit, y_limit, bool(ghost))
         self.backdrop("ghost", self._ghost, ghost and coordinates(self._gather(*ghost)))
         self._guide.gradient = 0 if residuals else 1
         name = self._quantity
@@ -210,11 +212,11 @@ class SiteChart(_PointChart):
     ) -> None:
         points, x = self._gather(model, outcomes)
         y = points.inferred
-        limit = self._y.fit(_bulk(y, 0.8))
+        limit = self._y.fit(max((_bulk(row, 0.8) for row in y), default=0))
         below = _bulk(y[y < 0], 0.8) / limit
         depth = 0.15 if below < 0.13 else 0.5 if below < 0.47 else 1
         set_range(self.figure.x_range, 0.3, model.n + 0.7)
-        self._place(points, x, y, -depth * limit, limit)
+        self._place(points, x, y, -depth * limit, limit, bool(ghost))
         if ghost:
             points, x = self._gather(*ghost)
         self.backdrop("ghost", self._ghost, ghost and (x, points.inferred))

@@ -45,6 +45,11 @@ _SWATCHES = {
     "cross": '<path d="M-4.5 0h9M0-4.5v9"/>',
     "x": '<path d="M-3.5-3.5l7 7m0-7-7 7"/>',
 }
+PINNED = {
+    "label": "pinned",
+    "swatch": '<svg class="swatch" width="34" height="12" viewBox="-17 -6 34 12">'
+    f'<circle r="4.5" fill="{NEUTRAL}" opacity="0.5"/></svg>',
+}
 
 
 class Style(NamedTuple):
@@ -76,6 +81,11 @@ def style(series: Series) -> Style:
     else:
         look = _INFERRED.get(method.variant, ("diamond", True, ()))
     return Style(COLOURS.get(method.family, NEUTRAL), *look)
+
+
+def arrowhead(above: bool) -> str:
+    """The marker of a point that lies beyond the axis."""
+    return "triangle" if above else "inverted_triangle"
 
 
 def legend_entries(series: Iterable[Series], line: bool = True) -> list[dict[str, str]]:

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -41,9 +42,10 @@ def assert_complete(path, plan):
 def under_way(folder, *options):
     """The long sweep's process, once it has saved some rows."""
     command, path = [COMMAND, *arguments(LONG), *options], folder / "rows.csv"
-    with psutil.Popen(
-        command, cwd=folder, stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as process:
+    # A test run in the background would pass on its deafness to Ctrl-C.
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"text": True, "start_new_session": True, "preexec_fn": hearing}
+    with psutil.Popen(command, cwd=folder, stderr=subprocess.PIPE, **options) as process:
         try:
             while not path.exists() or path.read_bytes().count(b"\n") < 20:
                 assert process.poll() is None, process.stderr.read()

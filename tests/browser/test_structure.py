@@ -30,3 +30,10 @@ def test_the_plots_are_in_view_follow_the_controls_and_save(visit):
         svg = ElementTree.fromstring(visitor.download(card.locator("[data-save=svg]")))
         assert words <= {text.strip() for text in svg.itertext()}
         assert visitor.download(card.locator("[data-save=png]")).startswith(b"\x89PNG")
+
+
+def test_the_menu_keeps_naming_the_method_on_show_when_others_are_added(visit):
+    visitor = visit("tab=structure&n=5&methods=nmf,bethe").click("methods", "tap")
+    assert visitor.control("method").input_value() == "nmf"
+    card = visitor.page.locator(".card", has_text="Inferred J")
+    assert b": Mean field" in visitor.download(card.locator("[data-save=svg]"))

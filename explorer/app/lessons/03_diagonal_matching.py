@@ -34,7 +34,7 @@ LESSON = Lesson(
     At weak coupling the error's slopes for mean field, TAP and Bethe rise from {plain} to
     {matched}. That needs <i>h</i> to shrink with σ, as here; at fixed <i>h</i> they are {fixed},
     with or without dm.""",
-    question="Halve σ, starting from 0.1. Does matching gain more, or less?",
+    question="Lower σ to 0.1, then halve it. Does matching gain more, or less?",
     answer="""More: two extra powers of σ make the gain about four times larger. It is now
     {gain:.0f}.""",
     numbers=numbers,

@@ -23,9 +23,17 @@ async function vectors(view) {
   return {svg, width: copy.width}
 }
 
-function text(content, x, y, style = "") {
-  const escaped = Object.assign(document.createElement("p"), {textContent: content}).innerHTML
-  return `<text x="${x}" y="${y}" font-family="${FONT}" font-size="12" fill="#1f2937" ${style}>${escaped.replaceAll("&nbsp;", " ")}</text>`
+const escaped = (words) => words.replace(/[&<>]/g, (x) => `&#${x.charCodeAt(0)};`)
+
+function text(markup, x, y, style = "") {
+  return `<text x="${x}" y="${y}" font-family="${FONT}" font-size="12" fill="#1f2937" ${style}>${markup}</text>`
+}
+
+/** A heading as SVG text, with its italics and subscripts. */
+function spans(node) {
+  if (!node.localName) return escaped(node.textContent)
+  const style = {i: 'font-style="italic"', sub: 'baseline-shift="sub" font-size="9"'}[node.localName]
+  return `<tspan ${style ?? ""}>${[...node.childNodes].map(spans).join("")}</tspan>`
 }
 
 async function compose(view, title) {
@@ -36,7 +44,7 @@ async function compose(view, title) {
   const columns = Math.max(1, Math.floor((width - 30) / column))
   const legend = entries.map(({label, swatch}, k) => {
     const [x, y] = [24 + (k % columns) * column, TITLE + HEIGHT + 6 + Math.floor(k / columns) * ROW]
-    return `<g transform="translate(${x} ${y})">${swatch}${text(label, 39, 10)}</g>`
+    return `<g transform="translate(${x} ${y})">${swatch}${text(escaped(label), 39, 10)}</g>`
   })
   const height = TITLE + HEIGHT + 8 + Math.ceil(entries.length / columns) * ROW
   const markup = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
@@ -59,7 +67,7 @@ behaviours.push((sheet) => {
     const card = button.closest(".card")
     const [view] = sheet.plots(card)
     if (!view) return
-    const picture = await compose(view, card.querySelector("h3").textContent)
+    const picture = await compose(view, spans(card.querySelector("h3")))
     const format = button.dataset.save
     saveFile(`${view.model.name ?? "plot"}.${format}`, format === "svg" ? picture.blob : await rasterise(picture))
   })

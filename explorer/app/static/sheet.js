@@ -82,6 +82,7 @@ class Sheet {
         fresh.innerHTML = html
         if (part.localName === "tbody") morph(part, fresh)
         else part.replaceChildren(...fresh.childNodes)
+        delete part.shown // a select with new options must be given its value again
       }
     }
     for (const element of this.all("[data-when]")) {

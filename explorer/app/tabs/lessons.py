@@ -33,6 +33,8 @@ def build(session: Session) -> Sheet:
 
     def start(slug: str) -> None:
         if choice("lesson", slug, slugs):
+            if session.settings.experiment.template is not None:
+                session.notify("The lesson replaces your fit, which stays under Your data.")
             blank = Settings()
             view_settings = {name: blank.get(name) for name in ("pin", "round", "spins")}
             session.change(lesson=slug, **(view_settings | LESSONS[slug].opening()))

@@ -26,6 +26,7 @@ def build(session: Session) -> Sheet:
     def show_methods(settings: Settings) -> None:
         series, shown = inferring(settings.experiment), focused(settings)
         sheet.fill(
+            named=f": {shown.label}" if shown else "",
             methods=macro("structures.html", "options")(series),
             legend=macro("views.html", "legend")(series),
         )

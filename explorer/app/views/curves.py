@@ -122,8 +122,9 @@ def _describe(experiment: Experiment, instances: dict[str, int]) -> str:
     kind = "sets of samples" if experiment.single_model else "instances"
     if few == INSTANCES:
         return f"Curves: median and quartiles of {INSTANCES} {kind}."
-    count = f"{few}" if few == many else f"{few} to {many}"
-    return f"Curves: only {count} of {INSTANCES} {kind}, as this setting is heavy."
+    if few < many:
+        return f"Curves: {many} {kind}, and only {few} for the slowest method."
+    return f"Curves: only {few} of {INSTANCES} {kind}, as this setting is heavy."
 
 
 def curves_script(session: Session) -> str:

@@ -78,7 +78,7 @@ def _remarks(trial: Trial) -> dict[str, str]:
     failed = [] if trial.pending else [o for o in trial.outcomes if not o.fit.ok]
     nothing = "Choose a method." if not series else ""
     if series and len(failed) == len(series):
-        nothing = "Every method fails here."
+        nothing = "Every method fails here; any points are from partial fits."
     given = "The couplings are given, not inferred." * all(one.given for one in series)
     subset = f"{MOST_PAIRS:,} of {total:,} pairs" * (total > MOST_PAIRS)
     unmatched = "Choose a method with + dm or + adaptive." * (not any(map(has_lambda, series)))
