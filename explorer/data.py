@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from explorer.coding.binary import UNSEEN
-from explorer.coding.columns import array_table, encoded, frame_table, is_frame
+from explorer.coding.columns import array_table, encoded, frame_table, is_frame, unmasked
 from explorer.coding.decode import PLAIN, check_variables, coding_notes, decode
 from explorer.coding.options import Options
 from explorer.coding.questions import Question, some
@@ -137,7 +137,7 @@ class Patterns:
 def as_matrix(spins: Any) -> Any:
     """A DataFrame as it is, and anything else as an array, with at least one row and column."""
     try:
-        matrix = spins if is_frame(spins) else np.asarray(spins)
+        matrix = spins if is_frame(spins) else np.asarray(unmasked(spins))
     except ValueError:
         raise InputError("the rows of the samples differ in length") from None
     if matrix.ndim != 2 or 0 in matrix.shape:

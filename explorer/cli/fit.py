@@ -4,6 +4,7 @@ import gc
 import shlex
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,8 @@ from explorer.errors import InputError
 
 if TYPE_CHECKING:
     from explorer.data import Data
-    from explorer.files.results import Parameters
+    from explorer.files.results import Parameters, Result
+    from explorer.model import Array
 
 _STRONGEST = 5
 
@@ -81,11 +83,14 @@ def fit(
     if keys:
         _shares(keys, tuning)  # a mistyped method should not wait for a large file
     if out is not None:
-        inputs = filter(None, [file, options["names"], tuning["couplings"]])
+        inputs = [path for path in (file, options["names"], tuning["couplings"]) if path]
+        if str(file) == "-":
+            with suppress(OSError):  # not every stream has a descriptor
+                inputs.append(sys.stdin.fileno())
         checked_target(out, format, inputs)
     data = _read(file, options)
     if tuning["couplings"] is not None:
-        tuning["couplings"] = open_result(tuning["couplings"]).fits[0].J
+        tuning["couplings"] = _couplings(open_result(tuning["couplings"]), data)
     shares = _shares(keys or ["plm" if isinstance(data, Samples) else "bethe+dm"], tuning)
 
     amount = "moments" if data.size is None else f"{data.size:,.0f} samples"
@@ -103,6 +108,26 @@ def fit(
         key = parameters.fit.method
         _say("", *_summary(parameters, convention), *[f"  {found[key].message}"] if errors else [])
     _say("", f"Saved {out}." if out else "Add --out result.json to save every number.")
+
+
+def _couplings(result: "Result", data: "Data") -> "Array":
+    """The J of an earlier fit, which means nothing in another order or coding."""
+    from explorer.coding.questions import some
+    from explorer.coding.values import meaning
+
+    if result.names != data.names:
+        raise InputError(
+            f"--couplings are for the variables {some(result.names)}, but the data have"
+            f" {some(data.names)}: match them with --variables or --names"
+        )
+    codings = zip(data.names, result.levels or (), getattr(data, "levels", ()), strict=False)
+    for name, theirs, ours in codings:
+        if list(map(meaning, theirs)) != list(map(meaning, ours)):
+            raise InputError(
+                f"--couplings take -1 and +1 in {name!r} to be {theirs}, but the data have {ours}:"
+                " code both alike, as with --flip"
+            )
+    return result.fits[0].J
 
 
 def _say(*lines: str) -> None:

@@ -28,6 +28,16 @@ def transposed(matrix: np.ndarray) -> np.ndarray:
     return result
 
 
+def unmasked(array: Any) -> Any:
+    """A masked array with missing values where it is masked, and anything else as it is."""
+    if not isinstance(array, np.ndarray) or not hasattr(array, "mask"):
+        return array
+    if not np.any(array.mask):
+        return np.asarray(array)
+    gap: Any = np.nan if array.dtype.kind in "iuf" else None
+    return np.where(array.mask, gap, np.asarray(array))
+
+
 def encoded(array: np.ndarray) -> tuple[np.ndarray, Labels]:
     """Numbers as they are; anything else as indices into a list of texts."""
     if array.dtype == bool:
@@ -121,10 +131,14 @@ class Column:
 
 @dataclass
 class Table:
-    """Columns of equal length. `lines` are the rows' places in a file, where there is one."""
+    """Columns of equal length. `lines` are the rows' places in a file, where there is one.
+
+    `thousands` is whichever of the point and the comma may group the digits of a count.
+    """
 
     columns: list[Column]
     lines: NDArray[np.integer] | None = None
+    thousands: str = ","
 
     def place(self, row: int) -> str:
         if self.lines is None or self.lines[row] == row + 1:

@@ -12,7 +12,7 @@ from explorer.coding.columns import Column, Table, transposed
 from explorer.coding.options import Options, by_column, chosen, listed, positions
 from explorer.coding.questions import Question, plural, some
 from explorer.coding.roles import counts_in, find_counts, is_identifier
-from explorer.coding.values import meaning, tidy
+from explorer.coding.values import folded, meaning, tidy
 from explorer.errors import InputError
 from explorer.model import MAX_VARIABLES, Spins
 
@@ -48,7 +48,7 @@ def decode(
     )
     _name(columns, options.names, notes)
     if counter is not None and sure:
-        counts = counts_in(counter, table)
+        counts = counts_in(counter, table, notes)
         notes.append(f"Took {counter.name} as the count of each row.")
     elif counts is None:
         counts = np.ones(len(table.columns[0].cells), np.int64)
@@ -58,10 +58,16 @@ def decode(
         _per_column(name, getattr(options, name), names)
         for name in ("missing", "threshold", "positive")
     )
-    kept = chosen(options, names)
-    if counter is not None and not sure and not counter.varied:
+    gone = {folded(c.name) for c in table.columns if c is not counter} - set(map(folded, names))
+    drop = [
+        key for key in listed(options.drop) if not isinstance(key, str) or folded(key) not in gone
+    ]
+    kept = chosen(replace(options, drop=drop), names)
+    if counter is not None and not sure:
         k = columns.index(counter)
-        if k in kept and k not in threshold | positive | missing:
+        if k not in kept:
+            notes.append(f"Left out {counter.name}, and did not take it as counts.")
+        elif not counter.varied and k not in threshold | positive | missing:
             raise _counts_question(counter, options)
     for k in kept:
         if codes := [*listed(by_column(options.missing).get("*")), *listed(missing.get(k))]:

@@ -25,6 +25,10 @@ _OFTEN_COUNT = {"n", "frequency", "frequencies", "number", "num", "cases", "anza
 _SOMETIMES_COUNT = {"weight", "weights", "wt", "w", "total"}
 
 
+def is_count_name(name: str) -> bool:
+    return folded(name) in _COUNT | _OFTEN_COUNT | _SOMETIMES_COUNT
+
+
 def is_identifier(column: Column, first: bool, named: bool) -> bool:
     """Whether the column labels the rows. `named` says that the table has a header."""
     top = Column(column.name, column.cells[:_SAMPLE], column.labels)
@@ -69,13 +73,15 @@ def _first_bad_count(numbers: np.ndarray) -> int | None:
     return None if good.all() else int(good.argmin())
 
 
-def counts_in(column: Column, table: Table) -> NDArray[np.int64]:
+def counts_in(column: Column, table: Table, notes: list[str]) -> NDArray[np.int64]:
     """The numbers of a count column, which may have marks between thousands."""
     numbers = column.numbers
     if column.labels is not None:
         texts = [column.text(cell) for cell in column.distinct.tolist()]
         if any(map(str.isdecimal, texts)):  # otherwise 1.000 is one
-            texts = [re.sub(r"\D", "", t) if _THOUSANDS.fullmatch(t) else t for t in texts]
+            grouped = {t: _ungrouped(t, table.thousands) for t in texts if _THOUSANDS.fullmatch(t)}
+            texts = [grouped.get(t, t) for t in texts]
+            notes += [f"Read counts such as {t} as {grouped[t]}." for t in list(grouped)[:1]]
         values = [v if isinstance(v, float) else np.nan for v in map(meaning, texts)]
         numbers = np.array(values)[np.searchsorted(column.distinct, column.cells)]
     if (bad := _first_bad_count(column.cells if numbers is None else numbers)) is not None:
@@ -87,24 +93,34 @@ def counts_in(column: Column, table: Table) -> NDArray[np.int64]:
     return checked_counts(numbers, len(column.cells))
 
 
+def _ungrouped(text: str, thousands: str) -> str:
+    """The digits of a number such as 1,200, or nothing if its mark may be a decimal one."""
+    digits = re.sub(r"\D", "", text)
+    return "" if len(text) == len(digits) + 1 and text[-4] in {".", ","} - {thousands} else digits
+
+
 def find_counts(columns: Sequence[Column]) -> tuple[Column | None, bool]:
     """The column that may hold counts, and whether that is beyond doubt.
 
-    A table of counts lists each pattern once. So a name that can mean something else needs
-    distinct rows, and no name at all needs rows that chance would not have kept distinct.
+    A table of counts lists each pattern once. So a name that can mean something else, or
+    values that a variable could have, need rows that chance would not have kept distinct.
     """
     if len(columns) < 2:
         return None, False
     for column in columns:
         if folded(column.name) in _COUNT and (column.varied or column.numbers is not None):
-            return column, True
+            others = [other for other in columns if other is not column]
+            if frozenset(column.values) not in NUMBER_PAIRS:
+                return column, not _is_score(column, others)
+            listed_once = _resembles_counts(column, others) and _all_distinct(others)
+            return column, listed_once and _is_histogram(column, others)
     doubtful = [c for c in columns if folded(c.name) in _OFTEN_COUNT | _SOMETIMES_COUNT]
     for column in dict.fromkeys([*doubtful, columns[0], columns[-1]]):
         others = [other for other in columns if other is not column]
         if not _resembles_counts(column, others) or not _all_distinct(others):
             continue
         if folded(column.name) in _OFTEN_COUNT:
-            return column, True
+            return column, _is_histogram(column, others) and not _is_score(column, others)
         if column.varied:
             return column, _is_histogram(column, others) and (not column.name or column in doubtful)
         if not column.name:
@@ -123,12 +139,23 @@ def _resembles_counts(column: Column, others: Sequence[Column]) -> bool:
     return not any(min(share) > 0 and sum(share) >= 0.75 for share in shares)
 
 
+def _is_score(column: Column, others: Sequence[Column]) -> bool:
+    """Whether the column is the sum of the items beside it."""
+    own, *items = (Column("", c.cells[:_SAMPLE], c.labels) for c in (column, *others))
+    if own.numbers is None or not own.varied or np.nanmax(own.numbers) > 2 * len(items):
+        return False
+    numbers = [item.numbers for item in items if item.numbers is not None and not item.varied]
+    return bool(numbers) and np.array_equal(np.nansum(numbers, axis=0), own.numbers)
+
+
 def _is_histogram(column: Column, others: Sequence[Column]) -> bool:
     """Whether chance would have repeated some rows, or else most rows were seen just once."""
     rows = len(column.cells)
     p = np.array([_split(other).mean() for other in others])
     repeats = rows * (rows - 1) / 2 * np.prod(p**2 + (1 - p) ** 2)
-    return bool(repeats > 1.4 or (column.where(1.0).mean() > 0.5 and not column.where(0.0).any()))
+    once = column.where(1.0).mean() > (0.5 if column.varied else 0.9)
+    complete = rows == 2 ** len(others)
+    return bool(complete or repeats > 1.4 or (once and not column.where(0.0).any()))
 
 
 def _split(column: Column) -> Mask:

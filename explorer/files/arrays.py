@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from explorer.coding.options import listed
 from explorer.errors import InputError
 from explorer.files.limits import Limits
 
@@ -17,6 +18,11 @@ NPY, MATLAB, HDF5 = b"\x93NUMPY", b"MATLAB", b"\x89HDF\r\n\x1a\n"
 class Stored(NamedTuple):
     shape: tuple[int, ...]
     load: Callable[[], np.ndarray]
+
+
+def as_names(array: Any) -> list[str]:
+    texts = (n.decode(errors="replace") if isinstance(n, bytes) else str(n) for n in listed(array))
+    return [text.strip() for text in texts]
 
 
 def npy_array(opener: Callable[[], IO[bytes]], limits: Limits) -> Stored:
@@ -52,7 +58,7 @@ def dense(matrix: Any, limits: Limits) -> np.ndarray:
 
 
 def hdf5_arrays(content: bytes, limits: Limits) -> dict[str, Stored]:
-    """The numeric arrays of a MATLAB 7.3 or HDF5 file. Links to other files are not followed."""
+    """The numbers and names in a MATLAB 7.3 or HDF5 file. Links to other files are not followed."""
     import h5py
 
     matlab = content.startswith(MATLAB)  # which stores its axes in reverse
@@ -83,4 +89,6 @@ def hdf5_arrays(content: bytes, limits: Limits) -> dict[str, Stored]:
                 found[name[:-3]] = Stored(shape, partial(sparse, name[:-3], shape))
         elif item.dtype.kind in "biuf" and item.attrs.get("MATLAB_class") != b"char":
             found[name] = Stored(item.shape[:: -1 if matlab else 1], partial(fetch, item))
+        elif name.rpartition("/")[2] == "names" and h5py.check_string_dtype(item.dtype):
+            found[name] = Stored(item.shape, partial(fetch, item))
     return found

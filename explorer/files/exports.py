@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.errors import choice
-from explorer.files.results import CONVENTIONS, Parameters, Result, checked_convention, to_json
+from explorer.files.results import (
+    CONVENTIONS,
+    Parameters,
+    Result,
+    checked_convention,
+    checked_result,
+    to_json,
+)
 
 _LABELS = {"±1": "spins -1/+1", "0/1": "binary 0/1"}  # which no spreadsheet takes for a date
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -154,4 +161,4 @@ FORMATS = {
 def export(result: Result, format: str = "json", convention: str = "±1") -> bytes:
     """The content of a file in one of `FORMATS`, in the "±1" or the "0/1" convention."""
     write = FORMATS[choice("format", format, FORMATS)].write
-    return write(result, checked_convention(convention)).encode(errors="replace")
+    return write(checked_result(result), checked_convention(convention)).encode(errors="replace")

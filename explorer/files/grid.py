@@ -16,7 +16,8 @@ class Grid:
 
     `lines` are the rows' places in the file. `ragged` maps each line that had to be padded or cut
     to the number of cells it had. `caption` holds the cells of a comment just above the table.
-    `spaced` says that only spaces separate the cells.
+    `spaced` says that only spaces separate the cells. `thousands` is whichever of the point and
+    the comma is not the decimal mark, to judge by the separator.
     """
 
     cells: np.ndarray
@@ -25,6 +26,7 @@ class Grid:
     ragged: dict[int, int] = field(default_factory=dict)
     caption: list[str] = field(default_factory=list)
     spaced: bool = False
+    thousands: str = ","
 
     def text(self, cell: Any) -> str:
         return spelled(float(cell)) if self.labels is None else tidy(self.labels[cell])

@@ -95,6 +95,12 @@ class _Body:
             del values[None]
         self.numeric = [k for k, values in enumerate(seen) if _mostly_numbers(values)]
         self.few = [k for k, values in enumerate(seen) if _is_few(values, len(sample))]
+        # In sorted data, the sample may miss a column's other value.
+        self.unsettled = {
+            k
+            for k in self.few
+            if not seen[k].keys() <= USUAL_VALUES or (len(seen[k]) < 2 and k not in self.numeric)
+        }
         totals = sum((seen[k] for k in self.few), Counter())
         self.familiar = {value for value in totals if totals[value] > 1 or len(sample) < 4}
         # A rare value may be missing from the sample, though its opposite is there.
@@ -113,7 +119,7 @@ class _Body:
         votes = [
             isinstance(row[i], float)
             if i in self.numeric and (self.measured or len(set(row)) < len(row))
-            else row[i] in self.likely
+            else row[i] in self.likely or (i in self.unsettled and self._recurs(k, i))
             for i in {*self.few, *self.numeric * self.measured}
             if row[i] is not None
         ]
@@ -122,6 +128,14 @@ class _Body:
         if len(votes) > 1 and self.grid.line(k) in self.grid.ragged:
             return all(votes)
         return 2 * sum(votes) > len(votes)
+
+    def _recurs(self, k: int, i: int) -> bool:
+        """Whether a cell comes again in its column, further down than a header reaches."""
+        cells = self.grid.cells
+        if self.grid.line(k) in self.grid.ragged:
+            return False
+        repeated = (cells[k + 1 : k + 3] == cells[k]).all(axis=1).any()
+        return bool(repeated or (cells[k + 3 :, i] == cells[k, i]).any())
 
     def _is_id(self, row: Row) -> bool:
         return isinstance(row[0], float) and 0 in self.numeric
@@ -169,6 +183,8 @@ def _header_row(grid: Grid, start: int, row_names: bool) -> int | None:
     scores = {}
     for k in range(start):
         filled = list(filter(None, grid.row(k)))
+        if k >= 2 and filled and filled[0].startswith('{"ImportId"'):
+            return k - 2  # Qualtrics writes names, questions, then its own keys
         cells = grid.ragged.get(grid.line(k))
         # Between spaces, any title has about as many words as a header.
         near = k == start - 1 and (not grid.spaced or (row_names and cells == width - 1))

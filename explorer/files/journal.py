@@ -7,7 +7,7 @@ from explorer.analysis.jobs import Row
 from explorer.analysis.plan import Plan, Point
 from explorer.analysis.sweeps import as_frame
 from explorer.errors import InputError
-from explorer.files.rows import Rows, header, lines, parse, to_bytes, whole_lines
+from explorer.files.rows import Rows, added_columns, header, lines, parse, to_bytes, whole_lines
 from explorer.files.saving import write_atomically
 
 
@@ -40,6 +40,8 @@ class Journal:
         earlier, rows = parse(content)
         if difference := self.plan.conflict_with(earlier):
             raise InputError(f"it is from another experiment, with {difference}")
+        if added := added_columns(content, earlier):
+            raise InputError(f"its column {added[0][:40]!r} is not the sweep's, and would be lost")
         return rows
 
     def done(self) -> set[tuple[Point, int]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.coding.columns import encoded
 from explorer.coding.questions import Question, plural
+from explorer.coding.roles import is_count_name
 from explorer.coding.values import USUAL_VALUES, meaning
 from explorer.errors import InputError, whole
 from explorer.files.grid import Grid
@@ -78,6 +79,18 @@ def check_not_prose(data: Grid) -> None:
             raise InputError(f"this is no table of binary values: it has {data.row(0)[0][:60]!r}")
 
 
+def check_not_crosstab(names: Names, data: Grid) -> None:
+    """A 2 × 2 table of counts has two values in each column too."""
+    if names is None or data.cells.shape != (2, 3) or is_count_name(names[2]):
+        return
+    cells = [*data.row(0)[1:], *data.row(1)[1:]]
+    if all(map(str.isdecimal, cells)) and all(set(cells[k::2]) - {"0", "1", "2"} for k in (0, 1)):
+        raise InputError(
+            "this looks like a cross-table of counts: give each combination of values a row,"
+            " with a column named count"
+        )
+
+
 def upright(
     names: Names, data: Grid, axis: Any, header: bool | None, notes: list[str]
 ) -> tuple[Names, Grid]:
@@ -110,12 +123,25 @@ def _starts_with_names(data: Grid) -> bool:
     return distinct and first.isdisjoint(rest) and all(isinstance(value, str) for value in first)
 
 
-def with_bits_apart(names: Names, data: Grid, limits: Limits) -> tuple[Names, Grid]:
+def _may_count(sample: list[list[str]], k: int, name: str, counts: Any) -> bool:
+    """Whether column k holds counts such as 10 and 11, rather than strings of bits."""
+    others = {text for i, column in enumerate(sample) if i != k for text in column}
+    if not others or not all(text.startswith("1") for text in sample[k]):
+        return False
+    return name == counts or is_count_name(name) or others == {"0", "1"}
+
+
+def with_bits_apart(names: Names, data: Grid, counts: Any, limits: Limits) -> tuple[Names, Grid]:
     """Where a narrow table has a column of strings such as 0110, a column for each place."""
     if data.labels is None or data.cells.shape[1] > 3:
         return names, data
     sample = [[data.text(cell) for cell in column] for column in data.cells[:100].T]
-    shares = [np.mean([bool(_BITS.fullmatch(text)) for text in column]) for column in sample]
+    shares = [
+        0.0
+        if _may_count(sample, k, names[k] if names else "", counts)
+        else sum(bool(_BITS.fullmatch(text)) for text in column) / len(column)
+        for k, column in enumerate(sample)
+    ]
     if max(shares) < 0.8:
         return names, data
     k = int(np.argmax(shares))

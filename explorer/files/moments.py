@@ -11,11 +11,13 @@ from explorer.coding.options import Options, chosen, listed, positions
 from explorer.coding.values import meaning
 from explorer.data import Moments
 from explorer.errors import InputError, finite_array
+from explorer.files.arrays import as_names
 from explorer.files.grid import Grid
 from explorer.files.limits import Limits
 from explorer.model import pairs
 
 KEYS = ("m", "C", "size", "M", "beta", "names")
+_ROUNDING = 2e-3  # what three decimals can do to C_ii + m²
 
 
 def named_moments(entries: Mapping[str, Any]) -> Moments:
@@ -35,7 +37,7 @@ def named_moments(entries: Mapping[str, Any]) -> Moments:
         entries["C"],
         scalar("beta", 1.0),
         scalar("size", scalar("M", None)),
-        names=None if names is None else [str(name).strip() for name in listed(names)],
+        names=None if names is None else as_names(names),
     )
 
 
@@ -75,10 +77,14 @@ def grid_moments(grid: Grid, names: list[str] | None) -> Moments | None:
     m, variances = numbers(cells[0]), numbers(cells[1:].diagonal())
     if np.isin(m, (-1, 0, 1)).all() and np.isin(numbers(cells[1]), (-1, 0, 1)).all():
         return None
-    if not np.abs(m).max() <= 1 or not np.allclose(variances, 1 - m**2, atol=1e-5):
+    if not np.abs(m).max() <= 1 or not np.allclose(variances, 1 - m**2, atol=_ROUNDING):
         return None
-    note = "Read the table as the means m and the connected correlations C."
-    return Moments(m, numbers(cells[1:]), names=names and names[-len(m) :], notes=[note])
+    notes = ["Read the table as the means m and the connected correlations C."]
+    if (gap := np.abs(variances - (1 - m**2)).max()) > 1e-5:
+        notes.append(f"The numbers seem rounded: C's diagonal was up to {gap:.1g} from 1 − m².")
+    C = numbers(cells[1:])
+    np.fill_diagonal(C, 1 - m**2)
+    return Moments(m, C, names=names and names[-len(m) :], notes=notes)
 
 
 def adjusted(data: Moments, options: Options, size: float | None, beta: float | None) -> Moments:

@@ -11,10 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from explorer.coding.columns import Column, Table, array_table, encoded, frame_table, is_frame
+from explorer.coding.columns import (
+    Column,
+    Table,
+    array_table,
+    encoded,
+    frame_table,
+    is_frame,
+    unmasked,
+)
 from explorer.coding.decode import check_variables, coding_notes, decode
 from explorer.coding.options import Options, listed
-from explorer.coding.questions import some
+from explorer.coding.questions import Question, some
 from explorer.data import Data, Moments, Samples, as_matrix
 from explorer.errors import InputError, choice
 from explorer.files import arrays, layout, moments, sources
@@ -142,9 +150,10 @@ class _Reading:
     def grid(self, grid: Grid) -> Table | Moments:
         names, data = data_of(grid, self.header, self.options.positive is not None, self.notes)
         layout.check_not_prose(data)
+        layout.check_not_crosstab(names, data)
         if (found := moments.grid_moments(data, names)) is not None:
             return found
-        names, data = layout.with_bits_apart(names, data, self.limits)
+        names, data = layout.with_bits_apart(names, data, self.options.counts, self.limits)
         return self.table(*layout.upright(names, data, self.axis, self.header, self.notes))
 
     def stored(self, found: Mapping[str, arrays.Stored]) -> Table | Moments:
@@ -162,22 +171,37 @@ class _Reading:
         if len(found) > 1:
             self.notes.append(f"Read the array {key}.")
         table = self.matrix(found[key])
-        return self.with_companions(table, found) if key not in ("names", "counts") else table
-
-    def with_companions(self, table: Table, found: Mapping[str, arrays.Stored]) -> Table:
-        """Add the arrays called `names` and `counts`, where they fit."""
-        if "names" in found and math.prod(found["names"].shape) == len(table.columns):
-            for column, name in zip(table.columns, found["names"].load().flat, strict=True):
-                column.name = str(name).strip()
-        rows = len(table.columns[0].cells)
-        wanted = "counts" in found and self.options.counts in (None, "counts")
-        if wanted and math.prod(found["counts"].shape) == rows:
-            table.columns.append(Column("counts", *encoded(found["counts"].load().ravel())))
+        group, slash, own = key.rpartition("/")
+        if own not in ("names", "counts"):
+            names, counts = (
+                found.get(group + slash + k, found.get(k)) for k in ("names", "counts")
+            )
+            if names is not None:
+                self.add_names(table, names)
+            if counts is not None and self.options.counts in (None, "counts"):
+                self.add_counts(table, counts)
         return table
+
+    def add_names(self, table: Table, names: arrays.Stored) -> None:
+        if (size := math.prod(names.shape)) != len(table.columns):
+            self.notes.append(f"Ignored the {size:,} names, for {len(table.columns):,} columns.")
+            return
+        for column, name in zip(table.columns, arrays.as_names(names.load().flat), strict=True):
+            column.name = name
+
+    def add_counts(self, table: Table, counts: arrays.Stored) -> None:
+        size, rows = math.prod(counts.shape), len(table.columns[0].cells)
+        if size != rows:
+            raise Question(
+                f"The array counts has {size:,} entries, but the data have {rows:,} rows.",
+                [("Read without counts", {"counts": False})],
+            )
+        table.columns.append(Column("counts", *encoded(counts.load().ravel())))
+        self.options = replace(self.options, counts=len(table.columns) - 1)
 
     def in_memory(self, source: Any) -> Table:
         if not is_frame(source):
-            array = source if isinstance(source, np.ndarray) else as_matrix(source)
+            array = unmasked(source) if isinstance(source, np.ndarray) else as_matrix(source)
             return self.matrix(arrays.Stored(array.shape, lambda: array))
         turned = layout.checked_axis(self.axis, 2) == 0
         return frame_table(as_matrix(source.T if turned else source))
@@ -189,7 +213,7 @@ class _Reading:
         axis = layout.array_axis(stored.shape, self.axis, self.notes)
         self.check_width((*stored.shape, 1)[axis])
         grid = layout.array_grid(stored.load(), axis, self.notes)
-        names, grid = layout.with_bits_apart(None, grid, self.limits)
+        names, grid = layout.with_bits_apart(None, grid, self.options.counts, self.limits)
         return self.table(names, grid)
 
     def check_table(self, rows: int, columns: int) -> None:
@@ -207,7 +231,8 @@ class _Reading:
         if not data.cells.size:
             raise InputError("the table has names but no data")
         self.check_width(data.cells.shape[1])
-        return array_table(data.cells, data.labels, names, data.lines)
+        table = array_table(data.cells, data.labels, names, data.lines)
+        return replace(table, thousands=data.thousands)
 
     def samples(self, table: Table, beta: float) -> Samples:
         found = decode(table, self.options, most=self.limits.variables)

@@ -1,7 +1,7 @@
 """Fits with what is needed to interpret them, and the JSON file that holds them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self, get_args
 
@@ -75,6 +75,12 @@ class Result:
     sources: Sequence[str] = ()  # the files that `save` must not replace
 
     def __post_init__(self) -> None:
+        if not isinstance(self.fits, Sequence) or not all(isinstance(f, Fit) for f in self.fits):
+            raise InputError("fits must be a list of what infer() returns, such as [fit]")
+        if not isinstance(self.errors, Mapping) or not all(
+            hasattr(found, "h01") for found in self.errors.values()
+        ):
+            raise InputError("errors must map methods to standard errors, as {fit.method: errors}")
         if len({fit.names for fit in self.fits}) != 1:
             raise InputError("a result holds one or more fits, all to the same variables")
         if any([fit.method for fit in self.fits].count(key) != 1 for key in self.errors):
@@ -84,10 +90,12 @@ class Result:
     def of(
         cls, data: Data, fits: Sequence[Fit], errors: Mapping[str, Errors] | None = None
     ) -> Self:
+        if not isinstance(data, Data):
+            raise InputError(f"data must be Samples or Moments, not {type(data).__name__}")
         levels = data.levels if isinstance(data, Samples) else None
-        return cls(
-            list(fits), data.size, list(data.notes), dict(errors or {}), levels, data.sources
-        )
+        fits = list(fits) if isinstance(fits, Iterable) else fits
+        errors = dict(errors) if isinstance(errors, Mapping) else errors or {}
+        return cls(fits, data.size, list(data.notes), errors, levels, data.sources)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -105,6 +113,15 @@ class Result:
             else:
                 found.append(Parameters(fit, J, h, errors.J, errors.h))
         return found
+
+
+def checked_result(result: Any) -> Result:
+    if not isinstance(result, Result):
+        raise InputError(
+            f"only a Result can be written, not {type(result).__name__}: make one with"
+            " Result.of(data, [fit])"
+        )
+    return result
 
 
 def to_json(result: Result, convention: str = "±1") -> str:

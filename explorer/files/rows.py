@@ -36,7 +36,18 @@ def from_bytes(content: bytes) -> pd.DataFrame:
 
 
 def header(plan: Plan) -> bytes:
-    return _encode([[*plan.grid, *Row._fields, "plan", "format"]])
+    return _encode([_columns(plan)])
+
+
+def _columns(plan: Plan) -> list[str]:
+    return [*plan.grid, *Row._fields, "plan", "format"]
+
+
+def added_columns(content: bytes, plan: Plan) -> list[str]:
+    """The columns of a sweep's file that are not the sweep's own."""
+    return [
+        name for name in pd.read_csv(io.BytesIO(content), nrows=0) if name not in _columns(plan)
+    ]
 
 
 def lines(rows: Mapping[Point, Iterable[Row]], description: str = "") -> bytes:

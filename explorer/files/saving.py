@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explorer.errors import InputError, choice
 from explorer.files.exports import FORMATS, export
-from explorer.files.results import Result
+from explorer.files.results import Result, checked_result
 
 PathLike = str | os.PathLike[str]
 
@@ -15,15 +15,18 @@ PathLike = str | os.PathLike[str]
 def save(result: Result, path: PathLike, format: str | None = None, convention: str = "±1") -> None:
     """Write `result` in `format`, or else in the one that the path's extension names."""
     target = Path(path).expanduser()
-    format = checked_target(target, format, result.sources)
+    format = checked_target(target, format, checked_result(result).sources)
     write_atomically(target, export(result, format, convention))
 
 
-def checked_target(path: Path, format: str | None, inputs: Iterable[PathLike]) -> str:
-    """Refuse a path that cannot or must not be written, and return the format for it."""
+def checked_target(path: Path, format: str | None, inputs: Iterable[PathLike | int]) -> str:
+    """Refuse a path that cannot or must not be written, and return the format for it.
+
+    `inputs` are paths or file descriptors.
+    """
     for source in inputs:
         with suppress(OSError):
-            if path.samefile(source):
+            if os.path.samefile(path, source):
                 raise InputError(f"{path} is the input, which is never replaced: choose another")
     if not os.path.isdir(path.parent):
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")

@@ -96,8 +96,12 @@ def _blocks(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = text.find("\n", start + _BLOCK)
-        if text.find('"', start, end) >= 0 and text.count('"', start, end) % 2 and end > 0:
-            end = text.find("\n", max(text.find('"', end, end + _BLOCK), end))
+        quotes = text.count('"', start, end) if text.find('"', start, end) >= 0 else 0
+        while quotes % 2 and end > 0 and (quote := text.find('"', end, end + _BLOCK)) >= 0:
+            end = text.find("\n", quote)
+            quotes += text.count('"', quote, end)
+            if end > start + 3 * _BLOCK:  # the odd quote opens no cell
+                break
         end = len(text) if end < 0 else end
         yield text[start:end]
         start = end + 1
@@ -113,6 +117,10 @@ def _split(lines: Sequence[str], separator: str | None) -> list[list[str]]:
     return list(_reader(lines, separator))
 
 
+def _stray_quote(line: int) -> InputError:
+    return InputError(f"line {line} opens a quote that no cell closes: close it, or remove it")
+
+
 class _Parser:
     def __init__(self, separator: str | None, width: int, comments: bool) -> None:
         self.separator, self.width, self.comments = separator, width, comments
@@ -122,6 +130,10 @@ class _Parser:
         self.skipped = 0
         self.unindexed: list[np.ndarray] = []
         self.last = 0
+        mark, quoted = re.escape(separator) if separator else r"\s", r'(?:[^"]|"")*+'
+        cell = rf' *"{quoted}"[^{mark}]*+|(?! *")[^{mark}]*+'
+        self.opens_quote = re.compile(rf'(?:(?:{cell})[{mark}])*+ *"{quoted}').fullmatch
+        self.continues_quote = re.compile(rf'{quoted}(?:"\s*(?:[{mark}]|$)|$)').match
 
     def grid(self, text: str) -> Grid:
         blocks, places, first = [], [], 1
@@ -133,7 +145,8 @@ class _Parser:
         unindexed = [texts[::-1] for texts in reversed(self.unindexed)]
         labels = np.concatenate([np.array(list(self.index), "T"), *unindexed])
         cells, spaced = np.concatenate(blocks), self.separator is None
-        return Grid(cells, labels, np.concatenate(places), self.ragged, self.caption, spaced)
+        lines, thousands = np.concatenate(places), "." if self.separator == ";" else ","
+        return Grid(cells, labels, lines, self.ragged, self.caption, spaced, thousands)
 
     def _parsed(self, block: str, first: int) -> tuple[np.ndarray, np.ndarray] | None:
         """The codes of a block that starts at line `first`, and the line of each row."""
@@ -153,13 +166,23 @@ class _Parser:
 
     def _without_comments(self, lines: list[str], first: int) -> tuple[list[str], np.ndarray]:
         kept: list[int] = []
+        opened = 0  # the line on which a quoted cell began, while it lasts
         for k, line in enumerate(lines):
-            if self.comments and (mark := _COMMENT.match(line)):
+            if opened:
+                if not self.continues_quote(line):
+                    raise _stray_quote(opened)
+                kept.append(k)
+                opened = opened if self.opens_quote(f'"{line}') else 0
+            elif self.comments and (mark := _COMMENT.match(line)):
                 self.skipped += 1
                 if not kept and not self.index:
                     self.caption = _split([line[mark.end() :][:_BLOCK]], self.separator)[0]
             elif line.strip():
                 kept.append(k)
+                if '"' in line and line.count('"') % 2 and self.opens_quote(line):
+                    opened = first + k
+        if opened:
+            raise _stray_quote(opened)
         return [lines[k] for k in kept], first + np.array(kept, int)
 
     def _regular(self, block: str) -> np.ndarray:

@@ -8,6 +8,7 @@ import pytest
 
 import explorer as ex
 from explorer.analysis.sweeps import plan_of
+from explorer.files.journal import Journal
 from explorer.files.rows import from_bytes, to_bytes
 
 RELEASED = (Path(__file__).parents[1] / "fixtures" / "sweep-1.csv").read_bytes()
@@ -79,3 +80,12 @@ def test_random_damage_gives_a_table_or_an_input_error():
 def test_a_message_never_becomes_a_formula():
     frame = from_bytes(RELEASED).assign(message="=1+1\nmore")
     assert set(pd.read_csv(io.BytesIO(to_bytes(frame))).message) == {"'=1+1 more"}
+
+
+def test_resuming_spares_a_file_with_an_added_column(tmp_path):
+    table = pd.read_csv(io.BytesIO(RELEASED), dtype=str)
+    table.insert(1, "remark", "mine")
+    (path := tmp_path / "rows.csv").write_text(text := table.to_csv(index=False))
+    with pytest.raises(ex.InputError, match="'remark'"):
+        Journal(path, plan_of(from_bytes(RELEASED)))
+    assert path.read_text() == text
