@@ -19,8 +19,14 @@ def held_pairs_message(
     """Name the pairs whose βJ moves by more than 0.1 when l2 is divided by 10, if there are any.
 
     `refit(l2)` gives βJ at another l2, to 1e-3 or so. It is called only where some pair is rare
-    or large.
+    or large. With no more samples than variables, the message is about all the couplings.
     """
+    if moments.size is not None and moments.size <= moments.n:
+        return (
+            "The prior, more than the data, sets the couplings: there are only"
+            f" {moments.size:,.0f} samples for {moments.n:,} variables."
+            " Do not rely on their sizes; more samples would help."
+        )
     if moments.size is None or l2 == 0 or not _rare_or_large(J, moments, moments.size, l2):
         return ""
     moved = np.abs(refit(l2 / 10) - J)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import explorer as ex
 from explorer.counting import merge_rows
-from explorer.inverse.conditional import newton, quadratic
+from explorer.inverse.conditional import curvature, newton, quadratic, rowwise
 
 JOINT = ("plm", "mpf")
 METHODS = ("plm", "plm-nodewise", "mpf", "rise", "logrise")
@@ -169,6 +169,35 @@ def test_the_paths_for_large_n_agree_with_those_for_small(monkeypatch, method, l
     assert np.abs(packed(ex.infer(data, method, l1=l1)) - expected).max() < 1e-5
     monkeypatch.setattr(newton, "EXACT_UP_TO", 0)
     assert np.abs(packed(ex.infer(data, method, l1=l1)) - expected).max() < 1e-5
+
+
+def wide(size, n):
+    """Few rows of correlated variables, some of them rare."""
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=(size, n)) + rng.normal(size=(size, 3)) @ rng.normal(size=(3, n))
+    spins = np.where(z > rng.uniform(0, 3, n), 1, -1)
+    spins[0, np.ptp(spins, axis=0) == 0] *= -1
+    return ex.Samples(spins)
+
+
+@pytest.mark.parametrize("l1", [0, 0.1])
+@pytest.mark.parametrize("method", METHODS)
+def test_few_rows_need_no_full_hessians(monkeypatch, method, l1):
+    data = wide(40, 66)
+    with monkeypatch.context() as patch:
+        patch.setattr(rowwise, "suits", lambda _: False)
+        expected = packed(ex.infer(data, method, l1=l1))
+    monkeypatch.setattr(curvature, "exact", pytest.fail)
+    fit = ex.infer(data, method, l1=l1)
+    assert np.abs(packed(fit) - expected).max() < 1e-5
+    assert "The prior, more than the data, sets the couplings" in fit.message
+
+
+@pytest.mark.parametrize("l1", [0, 0.1])
+def test_few_rows_match_a_plain_solver(l1):
+    data = wide(30, 66)
+    fit = ex.infer(data, "plm-nodewise", l1=l1)
+    assert np.abs(packed(fit) - reference("plm-nodewise", data, l1)).max() < 1e-5
 
 
 @pytest.mark.parametrize(("n", "sigma", "beta"), [(12, 0.2, 1), (8, 0.5, 2), (10, 0.5, 5)])

@@ -24,6 +24,12 @@ def test_plentiful_data_needs_no_second_fit():
     assert held_pairs_message(model.J, pytest.fail, moments, 1) == ""
 
 
+def test_no_more_samples_than_variables_leaves_every_coupling_to_the_prior():
+    spins = np.where(np.eye(8), 1, -1)
+    message = held_pairs_message(np.zeros((8, 8)), pytest.fail, ex.Samples(spins).moments(), 1)
+    assert "only 8 samples for 8 variables" in message
+
+
 def test_pairs_are_named_strongest_first():
     rank = np.array([[0, 1, 5], [1, 0, 0], [5, 0, 0]])
     assert named_pairs(rank > 0, "abc", rank) == "2 pairs: a–c, a–b"

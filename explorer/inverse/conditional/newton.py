@@ -7,7 +7,7 @@ stay long while the objective stands still, and the fit is called flat.
 
 import numpy as np
 
-from explorer.inverse.conditional import curvature
+from explorer.inverse.conditional import curvature, rowwise
 from explorer.inverse.conditional.descent import Descent, Solution
 from explorer.inverse.conditional.design import extent
 from explorer.inverse.conditional.objective import Mask, Objective, Point
@@ -17,13 +17,16 @@ from explorer.model import Array
 EXACT_UP_TO = 256  # spins; their exact Hessians take N³ numbers
 _MOST_STEPS = 600
 _OUTLINE_DOUBT = 2000  # by how much a step from an outlined curvature may fall short
+_ROWWISE_DOUBT = 5  # and one from conjugate gradients that stop early
 _FLAT = 1e-11  # a curvature this far below the Hessian's diagonal leaves a step five digits
 
 
 def newton(objective: Objective, theta: Array, tolerance: float, rounds: int = 150) -> Solution:
     """Spins that have ended are left out of later rounds."""
     design, point = objective.design, objective.at(theta)
-    if design.n > EXACT_UP_TO:
+    if rowwise.suits(objective):
+        measure, steps = rowwise.measure, 1
+    elif design.n > EXACT_UP_TO:
         measure, steps = curvature.outlined, 30
     else:
         measure = curvature.exact
@@ -56,6 +59,8 @@ def _round(descent: Descent, steps: int, reach: Array, tolerance: float) -> tupl
     size = objective.largest(extent(step))
     # What an exact Newton step leaves undone is of the order of its square.
     doubt = (30 * size).clip(0.1, 1) if model.exact else _OUTLINE_DOUBT
+    if isinstance(model.couplings, rowwise.Rowwise):
+        doubt = _ROWWISE_DOUBT
     settled = best & (size * doubt < tolerance)
     flat = ~settled & (best & _flat(descent, step) | _separated(objective, origin))
     if objective.design.size == np.inf and settled.any():

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from explorer.inverse.conditional.curvature import Curvature, Exact
 from explorer.inverse.conditional.objective import Mask, Objective, Point
+from explorer.inverse.conditional.rowwise import Rowwise
 from explorer.model import Array, pairs
 
 _ALWAYS_DENSE = 24  # spins; above this a joint system is first tried by conjugate gradients
@@ -72,6 +73,9 @@ class Quadratic:
 
     def _solve(self, forces: Array, free: Mask) -> Array:
         objective = self.objective
+        if isinstance(self.couplings, Rowwise):
+            step, self.accurate = self._conjugate_gradients(forces * free, free, 300, 1e-3)
+            return step
         if not objective.joint and (self.exact or objective.lasso is None):
             return self.couplings.solve(forces, free)
         if not isinstance(self.couplings, Exact):

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.inverse import matching
-from explorer.inverse.conditional import curvature
+from explorer.inverse.conditional import curvature, rowwise
 from explorer.inverse.conditional.descent import Descent, Solution
 from explorer.inverse.conditional.design import Design, extent
 from explorer.inverse.conditional.newton import newton
@@ -34,7 +34,7 @@ def minimise(objective: Objective, start: Array | None = None, tolerance: float 
             rest = ~found.settled
             found.update(rest, newton(objective.rows(rest), found.theta[rest], tolerance))
         return found
-    if start is None and design.rare.size > _COSTLY:
+    if start is None and design.rare.size > _COSTLY and not rowwise.suits(objective):
         theta = newton(rough, theta, 1e-4, rounds=5).theta
     return newton(objective, theta, tolerance)
 
