@@ -66,7 +66,10 @@ class _Paths:
         """The place of each spin's least EBIC, by halving the stretches that could hold it."""
         spins = self.objective.spins
         for before, place in pairwise((0, *_FIRST)):
-            self._fit(spins, np.full_like(spins, place), self.theta[:, before])
+            self._fit(spins, np.full_like(spins, place), self.theta[spins, before])
+            # Once half of a spin's couplings cost more than its best EBIC, no later fit can pay.
+            k = np.count_nonzero(self.theta[spins, place, :-1], axis=1)
+            spins = spins[self.price * (k // 2 - 1) < self.ebic[spins].min(axis=1)]
         while True:
             spins, places = np.isfinite(self.ebic).nonzero()
             spins, left, right = spins[1:], places[:-1], places[1:]
