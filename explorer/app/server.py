@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import ipaddress
+import logging
 import os
 import signal
 import socket
@@ -13,6 +14,7 @@ from urllib.parse import quote, urlencode
 
 import panel as pn
 from panel.io.state import set_curdoc
+from tornado.websocket import WebSocketClosedError
 
 from explorer.app import address, page
 from explorer.app.session import Draw, Session
@@ -89,6 +91,12 @@ def _visit(workers: Workers) -> Root:
     return _Visit(workers).page
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """A tab that closes while a frame is on its way is no error."""
+    closed = record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError)
+    return not (closed or "connection was closed" in record.getMessage())
+
+
 def _hosts(host: str) -> list[str]:
     """The names by which visitors reach a server that listens on `host`, the best first."""
     with suppress(ValueError):
@@ -114,6 +122,8 @@ async def run(
 ) -> None:
     os.environ.setdefault("BOKEH_VALIDATE_DOC", "no")  # it would slow every visit
     pn.config.browser_info = False
+    for name in ("asyncio", "bokeh.server.views.ws", "panel.io.document"):
+        logging.getLogger(name).addFilter(_is_news)
     stop = asyncio.Event()
     hosts = [f"[{name}]" if ":" in name else name for name in _hosts(host)]
     try:

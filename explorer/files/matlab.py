@@ -35,7 +35,7 @@ def mat_arrays(content: bytes, limits: Limits) -> dict[str, Stored]:
             kind, body = next(_elements(memoryview(zlib.decompress(body)), order))
         _check_matrix(body, order)
         alone = io.BytesIO(b"".join([header, struct.pack(f"{order}II", kind, len(body)), body]))
-        array = loadmat(alone)[name]
+        array = loadmat(alone, spmatrix=False)[name]
         if hasattr(array, "toarray"):
             return dense(array, limits)
         if array.dtype == object:  # a cell array, of use only as names
