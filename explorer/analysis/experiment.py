@@ -183,4 +183,5 @@ def _errors(fit: Fit, model: IsingModel) -> tuple[float, float, float]:
 
 
 def _rms(values: Array, count: int | np.integer) -> float:
-    return math.sqrt(np.vdot(values, values) / max(count, 1))
+    flat = values.ravel()
+    return math.sqrt(flat.dot(flat) / max(count, 1))

@@ -34,10 +34,14 @@ def third_sizes(n: int) -> tuple[int, int, int]:
 
 @cache
 def _stacked_thirds(n: int) -> tuple[Array, list[slice]]:
-    """Each third's states, padded with zeros to N columns and stacked; and each third's rows."""
+    """Each third's states, padded with zeros to N columns and stacked; and each third's rows.
+
+    A last column of ones lets the matrix products also add constants and take sums.
+    """
     sizes = third_sizes(n)
     rows = [slice(*ends) for ends in pairwise([0, *accumulate(2**size for size in sizes)])]
-    stack = np.zeros((rows[-1].stop, n))
+    stack = np.zeros((rows[-1].stop, n + 1))
+    stack[:, n] = 1
     for block, size, end in zip(rows, sizes, accumulate(sizes), strict=True):
         stack[block, end - size : end] = all_states(size)
     return stack, rows
@@ -45,15 +49,14 @@ def _stacked_thirds(n: int) -> tuple[Array, list[slice]]:
 
 def log_factors(J: Array, h: Array) -> list[Array]:
     """ln P[a,b], ln Q[b,c] and ln R[c,a], with β absorbed in J and h."""
-    if len(h) > MAX_EXACT:
-        raise InputError(f"exact sums go up to N = {MAX_EXACT}, not {len(h)}: use samples")
-    stack, rows = _stacked_thirds(len(h))
-    fields = stack @ J
-    within = np.vecdot(0.5 * fields + h, stack)[:, None]
-    factors = [fields[rows[x]] @ stack[rows[y]].T for x, y in _CYCLE]
-    for factor, block in zip(factors, rows, strict=True):
-        factor += within[block]
-    return factors
+    if (n := len(h)) > MAX_EXACT:
+        raise InputError(f"exact sums go up to N = {MAX_EXACT}, not {n}: use samples")
+    stack, rows = _stacked_thirds(n)
+    model = np.zeros((n + 1, n + 1))
+    model[:n, :n], model[:n, n] = J, 2 * h
+    fields = stack @ model
+    fields[:, n] = 0.5 * np.vecdot(fields, stack)  # each third's own energy
+    return [fields[rows[x]] @ stack[rows[y]].T for x, y in _CYCLE]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +70,12 @@ class Marginals:
     def means_and_products(self) -> tuple[Array, Array]:
         """⟨s_i⟩ and ⟨s_i s_j⟩."""
         stack, rows = _stacked_thirds(self.n)
-        single = np.concatenate([table.sum(axis=1) for table in self.tables])
-        partners = 0.5 * single[:, None] * stack
-        for table, (x, y) in zip(self.tables, _CYCLE, strict=True):
-            partners[rows[x]] += table @ stack[rows[y]]
-        half = stack.T @ partners
-        return single @ stack, half + half.T
+        partners = np.concatenate(
+            [table @ stack[rows[y]] for table, (_, y) in zip(self.tables, _CYCLE, strict=True)]
+        )
+        single = partners[:, -1:]
+        half = (stack.T @ (partners + 0.5 * single * stack))[:-1, :-1]
+        return (single[:, 0] @ stack)[:-1], half + half.T
 
 
 def scaled_factors(J: Array, h: Array) -> tuple[list[Array], float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from explorer.model import Array, IsingModel, pairs
 Status = Literal["ok", "no-solution", "undetermined", "not-converged", "unsupported"]
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
+class Estimate(NamedTuple):
     """A solver's answer, with β absorbed: J, h and Lambda stand for βJ, βh and βΛ."""
 
     J: Array

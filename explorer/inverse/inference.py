@@ -23,6 +23,7 @@ OPTION_CHECKS: dict[str, Callable[[Any], Any]] = {
 _FROZEN = 1e-13  # a variance this small is rounding error
 
 
+@np.errstate(all="ignore")  # solvers mark what has no solution with NaN
 def infer(data: Data, method: str, **options: Any) -> Fit:
     """Fit couplings and fields to `data` with one of `METHODS`.
 
@@ -36,22 +37,21 @@ def infer(data: Data, method: str, **options: Any) -> Fit:
             " use Samples(array), read(path) or exact_moments(model)"
         )
     options = _checked(entry, options, data.n)
-    with np.errstate(all="ignore"):  # solvers mark what has no solution with NaN
-        try:
-            estimate = _estimate(entry, data, options)
-        except Declined as refusal:
-            J = np.full((data.n, data.n), np.nan)
-            estimate = Estimate(J, J[0].copy(), J[0].copy(), refusal.status, str(refusal))
-        return as_fit(estimate, method, data, options)
+    try:
+        estimate = _estimate(entry, data, options)
+    except Declined as refusal:
+        J = np.full((data.n, data.n), np.nan)
+        estimate = Estimate(J, J[0].copy(), J[0].copy(), refusal.status, str(refusal))
+    return as_fit(estimate, method, data, options)
 
 
 def as_fit(estimate: Estimate, method: str, data: Data, options: Mapping[str, Any]) -> Fit:
     """Return to the data's units, and let no non-finite number pass as `ok`."""
     J, h = estimate.J / data.beta, estimate.h / data.beta
-    J.flat[:: data.n + 1] = 0
+    J.flat[:: len(J) + 1] = 0
     Lambda = np.zeros(data.n) if estimate.Lambda is None else estimate.Lambda / data.beta
     status, message = estimate.status, estimate.message
-    if not math.isfinite(np.vdot(J, J) + h @ h + Lambda @ Lambda):
+    if not math.isfinite(J.ravel().dot(J.ravel()) + h.dot(h) + Lambda.dot(Lambda)):
         for values in (J, h, Lambda):
             values[np.isinf(values)] = np.nan
         if status == "ok" and np.isnan(J.sum() + h.sum() + Lambda.sum()):

@@ -15,19 +15,18 @@ from explorer.model import Array
 
 def solve(data: Moments, theory: str, matching: str, couplings: Array | None = None) -> Estimate:
     if couplings is None:
-        J, h, diagonal, unsolved = data.derived(_inferred, theory)
+        # The matched Hessian is then C⁻¹ itself, so Eq. 13 is Eq. 34.
+        J, h, diagonal, matched, unsolved = data.derived(_inferred, theory)
     else:
         J, unsolved = couplings, ""
         h, diagonal = _expanded(data, theory, J)
+        if matching == "adaptive":
+            off_diagonal = THEORIES[theory].off_diagonal(data.m, J)
+            matched = _adaptive_diagonal(off_diagonal, data.C.diagonal())
+        elif matching:
+            matched, _ = data.derived(_split_inverse)
     Lambda = None
     if matching:
-        # With inferred couplings the matched Hessian is C⁻¹ itself, so Eq. 13 is Eq. 34.
-        if matching == "adaptive" and couplings is not None:
-            matched = _adaptive_diagonal(
-                THEORIES[theory].off_diagonal(data.m, J), data.C.diagonal()
-            )
-        else:
-            matched = data.derived(_split_inverse)[0]
         Lambda = matched - diagonal
         h = h + Lambda * data.m
     if unsolved:
@@ -44,9 +43,10 @@ def _split_inverse(data: Moments) -> tuple[Array, Array]:
     return diagonal, A
 
 
-def _inferred(data: Moments, theory: str) -> tuple[Array, Array, Array, str]:
-    J = THEORIES[theory].couplings(data.m, data.derived(_split_inverse)[1])
-    return J, *_expanded(data, theory, J), unsolved_pairs(J)
+def _inferred(data: Moments, theory: str) -> tuple[Array, Array, Array, Array, str]:
+    matched, off_diagonal = data.derived(_split_inverse)
+    J = THEORIES[theory].couplings(data.m, off_diagonal)
+    return J, *_expanded(data, theory, J), matched, unsolved_pairs(J)
 
 
 def _expanded(data: Moments, theory: str, J: Array) -> tuple[Array, Array]:

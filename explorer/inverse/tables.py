@@ -38,10 +38,10 @@ def pair_coupling(p: Array) -> Array:
 def inverse_correlations(data: Moments) -> Array:
     """A = C⁻¹, or a refusal where C is singular to working precision."""
     try:
-        half = np.linalg.inv(np.linalg.cholesky(data.C))
-        A = half.T @ half
-        if A.trace() < _LARGEST_INVERSE:
-            return A
+        np.linalg.cholesky(data.C)  # fails unless C is positive definite
+        A = np.linalg.inv(data.C)
+        if 0 < A.trace() < _LARGEST_INVERSE:
+            return (A + A.T) / 2
     except np.linalg.LinAlgError:
         pass
     raise Declined("undetermined", f"C is singular: {_why_singular(data)}")

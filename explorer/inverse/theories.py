@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.inverse.fit import Declined
-from explorer.inverse.tables import pair_coupling, pair_tables
+from explorer.inverse.tables import EMPTY_CELL, pair_coupling, pair_tables
 from explorer.model import Array
 
 
@@ -116,10 +116,12 @@ def _bethe_correlations(m: Array, J: Array) -> Array:
 def _bethe_expansion(m: Array, J: Array) -> tuple[Array, Array]:
     """Eqs. 42, 43 and 45."""
     L, c = 1 - m * m, _bethe_correlations(m, J)
-    given_up, given_down = m[:, None] + c / (1 + m), m[:, None] - c / (1 - m)
-    fields = 0.5 * (np.arctanh(given_up) + np.arctanh(given_down)) - np.arctanh(m)[:, None]
-    squares = c * c
-    return fields.sum(axis=1), (squares / (L[:, None] * L - squares)).sum(axis=1) / L
+    up, down, squares = 1 / (1 + m), 1 / (1 - m), c * c
+    # Each cell of the pair's table over its value for independent spins: s_i = +1, then −1.
+    plus, minus = c * up[:, None], c * down[:, None]
+    above, below = (1 + plus * up) * (1 - plus * down), (1 - minus * up) * (1 + minus * down)
+    odds = np.where(np.minimum(above, below) > EMPTY_CELL, above / below, np.nan)
+    return 0.25 * np.log(odds).sum(axis=1), (squares / (L[:, None] * L - squares)).sum(axis=1) / L
 
 
 def _bethe_off_diagonal(m: Array, J: Array) -> Array:

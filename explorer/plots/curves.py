@@ -142,9 +142,10 @@ class CurveChart(_SweepChart):
         # Variants of a theory fail together, and would only darken each other's strip.
         shares = {(s.method.family, failed.tobytes()): (s, failed) for s, failed in failing}
         bottom = np.full(len(x), self.figure.y_range.start)
-        areas = [  # a lane each, since overlapping colours would belong to no method
-            (s, x, *(bottom * strip ** ((lane + top) / len(shares)) for top in (0, 0.9 * failed)))
-            for lane, (s, failed) in enumerate(shares.values())
+        lane = strip ** (1 / max(len(shares), 1))  # one each: mixed colours would be no method's
+        areas = [
+            (s, x, bottom * lane**k, bottom * lane ** (k + 0.9 * failed))
+            for k, (s, failed) in enumerate(shares.values())
         ]
         self._draw_areas(self._failures, areas)
         ticks = log_ticks(self._low, self._high, 5)

@@ -161,3 +161,8 @@ def test_adaptive_matching_finds_lambda_at_strong_coupling(theory):
     diagonal = 1 / L + free_energy.expansion(data.m, model.J)[1] + fit.Lambda
     hessian = free_energy.off_diagonal(data.m, model.J) + np.diag(diagonal)
     assert_allclose(np.linalg.inv(hessian).diagonal(), L, rtol=1e-8)
+
+
+def test_bethe_does_not_pass_rounding_error_off_as_fields_when_given_huge_couplings():
+    model = ex.IsingModel([[0, 12], [12, 0]], [0.3, 0.1])
+    assert ex.infer(ex.exact_moments(model), "bethe", couplings=model.J).status == "no-solution"

@@ -93,12 +93,13 @@ class Objective:
             odds.T.astype(np.float32),
         )
         first, second = np.zeros(len(theta)), np.zeros((len(theta), design.n))
+        ones = np.ones(_PASS_CELLS, np.float32)
         for x, weights in design.blocks(np.float32, _PASS_CELLS // max(theta.shape)):
             chance = x @ against  # on its way to P(x_i = 1) / odds, times the row's weight
             np.exp(chance, out=chance)
             chance += offset
             np.divide(weights[0] if design.even else weights[:, None], chance, out=chance)
-            first += np.ones_like(weights) @ chance
+            first += ones[: len(x)] @ chance
             second += chance.T @ x
         return odds * np.column_stack([second, first]) - design.observed[self.spins]
 
