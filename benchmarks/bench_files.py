@@ -58,7 +58,7 @@ def _command(out: Path) -> Iterator[Row]:
             budget=4,
         )
         what = f"`fit --method {method}` on 600 × 8, whole command"
-        yield Row(what, ours, f"import {LIBRARIES}", theirs, within=1.5, through="Command")
+        yield Row(what, ours, f"import {LIBRARIES}", theirs, within=1.5, through="command")
 
 
 def _retina(path: Path) -> Row:

@@ -44,7 +44,7 @@ class Row:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+    return f"{float(f'{seconds:.3g}'):,g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
 def best_times(*calls: Callable[[], object], budget: float = 1.0) -> list[float]:
