@@ -187,7 +187,7 @@ class _Compare:
         else:  # as a link would, since a file may hold settings past the page's limits
             loaded, notices = address.parse(address.to_query(Settings(experiment)))
             self._session.change(experiment=loaded.experiment)
-            self._session.notify(*(x.replace("The link's", "The file's") for x in notices))
+            self._session.notify(*(x.replace("the link", "the file") for x in notices))
 
     def _script(self) -> str:
         if opened := self._file.opened:
