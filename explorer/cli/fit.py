@@ -150,8 +150,7 @@ def _shares(keys: list[str], tuning: Mapping[str, Any]) -> dict[str, dict[str, A
     given = {name: value for name, value in tuning.items() if value is not None}
     shares = {}
     for method in map(lookup, keys):
-        takes = [*method.options, *["couplings"] * (method.couplings != "never")]
-        shares[method.key] = {name: value for name, value in given.items() if name in takes}
+        shares[method.key] = {name: value for name, value in given.items() if name in method.takes}
     for name in given:
         if not any(name in share for share in shares.values()):
             raise InputError(f"--{name} is not an option of {' or '.join(keys)}")

@@ -69,10 +69,8 @@ def _checked(method: Method, given: Mapping[str, Any], n: int) -> dict[str, Any]
         elif name in method.options:
             options[name] = OPTION_CHECKS[name](value)
         else:
-            known = [*method.options, *["couplings"] * (method.couplings != "never")]
-            raise InputError(
-                f"{method.key} has no option {name!r}: it takes {', '.join(known) or 'none'}"
-            )
+            known = ", ".join(method.takes) or "none"
+            raise InputError(f"{method.key} has no option {name!r}: it takes {known}")
     return options
 
 

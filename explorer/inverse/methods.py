@@ -34,6 +34,11 @@ class Method:
     closed_form: bool = False  # no iteration, so it keeps up with a slider
     consistent: bool = False  # returns the true model from exact statistics
 
+    @property
+    def takes(self) -> list[str]:
+        """The keywords that `infer` accepts for this method."""
+        return [*self.options, *["couplings"] * (self.couplings != "never")]
+
 
 HIGHEST_ORDER = 8  # of the Plefka series
 

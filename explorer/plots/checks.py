@@ -9,8 +9,7 @@ from explorer.analysis.checks import Comparison
 from explorer.analysis.experiment import Series
 from explorer.plots.chart import Chart, clear, set_range, swap
 from explorer.plots.curves import log_ticks
-from explorer.plots.rendering import entry
-from explorer.plots.theme import NEUTRAL, style
+from explorer.plots.theme import NEUTRAL, entry, style
 
 MOST_POINTS = 2000
 

@@ -21,7 +21,7 @@ from explorer.analysis.experiment import Series
 from explorer.analysis.summary import EXACT, Band
 from explorer.model import Array
 from explorer.plots.chart import Chart, mark_styles, set_range, swap
-from explorer.plots.theme import NEUTRAL, arrowhead, style
+from explorer.plots.theme import NEUTRAL, arrowhead, entry, style
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _GHOST = partial(MultiLine, xs="x", ys="y", line_color=NEUTRAL, line_alpha=0.55, line_width=3)
@@ -229,7 +229,7 @@ class CurveChart(_SweepChart):
 def dotted(label: str) -> dict[str, str]:
     """The legend's entry for a reference line."""
     line = f'<path d="M0 6h34" stroke="{NEUTRAL}" stroke-width="2.5" stroke-dasharray="2 3"/>'
-    return {"label": label, "swatch": f'<svg class="swatch" width="34" height="12">{line}</svg>'}
+    return entry(label, line)
 
 
 class SignedChart(_SweepChart):

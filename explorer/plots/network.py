@@ -12,8 +12,8 @@ from explorer.analysis.edges import Edges
 from explorer.forward.graphs import nx
 from explorer.model import Array, pairs
 from explorer.plots.chart import clear, set_range, swap
-from explorer.plots.rendering import INK, bind, entry, rendered, shortened
-from explorer.plots.theme import FONT, NEGATIVE, NEUTRAL, POSITIVE
+from explorer.plots.rendering import INK, bind, rendered, shortened
+from explorer.plots.theme import FONT, NEGATIVE, NEUTRAL, POSITIVE, entry
 
 MOST_EDGES = 400  # more would only fill the drawing in
 _MOST_IN_A_RING = 40

@@ -8,8 +8,8 @@ from bokeh.models import HoverTool, Segment, Span
 from explorer.analysis.experiment import Series
 from explorer.analysis.heldout import Standing
 from explorer.plots.chart import Chart, mark_styles, set_range, swap
-from explorer.plots.rendering import entry, label_cells
-from explorer.plots.theme import NEUTRAL, style
+from explorer.plots.rendering import label_cells
+from explorer.plots.theme import NEUTRAL, entry, style
 
 _BARS = entry("± 2 s.e.", f'<path d="M2 6h30" stroke="{NEUTRAL}" stroke-width="2"/>')
 

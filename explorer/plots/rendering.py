@@ -7,7 +7,7 @@ from typing import Any
 from bokeh.document import Document
 from bokeh.models import CustomJSTickFormatter, FixedTicker
 
-from explorer.plots.theme import apply_theme
+from explorer.plots.theme import apply_theme, entry
 
 INK = "#737F93"  # for text and marks that cannot follow the page's theme: it suits light and dark
 _ONE_AT_A_TIME = Lock()  # HoloViews keeps its options in global tables
@@ -57,8 +57,3 @@ def label_cells(axis: Any, labels: dict[int, str]) -> None:
 def patch(label: str, colour: str, alpha: float = 1) -> dict[str, str]:
     """The legend's entry for an area of one colour."""
     return entry(label, f'<path d="M9 0h16v12H9z" fill="{colour}" opacity="{alpha}"/>')
-
-
-def entry(label: str, shapes: str) -> dict[str, str]:
-    box = 'width="34" height="12" viewBox="0 0 34 12" aria-hidden="true"'
-    return {"label": label, "swatch": f'<svg class="swatch" {box}>{shapes}</svg>'}

@@ -45,11 +45,14 @@ _SWATCHES = {
     "cross": '<path d="M-4.5 0h9M0-4.5v9"/>',
     "x": '<path d="M-3.5-3.5l7 7m0-7-7 7"/>',
 }
-PINNED = {
-    "label": "pinned",
-    "swatch": '<svg class="swatch" width="34" height="12" viewBox="-17 -6 34 12">'
-    f'<circle r="4.5" fill="{NEUTRAL}" opacity="0.5"/></svg>',
-}
+
+
+def entry(label: str, shapes: str) -> dict[str, str]:
+    box = 'width="34" height="12" viewBox="0 0 34 12" aria-hidden="true"'
+    return {"label": label, "swatch": f'<svg class="swatch" {box}>{shapes}</svg>'}
+
+
+PINNED = entry("pinned", f'<circle cx="17" cy="6" r="4.5" fill="{NEUTRAL}" opacity="0.5"/>')
 
 
 class Style(NamedTuple):

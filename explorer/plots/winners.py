@@ -11,8 +11,8 @@ from explorer.analysis.experiment import Series
 from explorer.analysis.verdict import joined
 from explorer.plots.chart import mark_styles, set_range, swap
 from explorer.plots.curves import ANNOUNCE_TAP
-from explorer.plots.rendering import INK, bind, entry, label_cells, rendered
-from explorer.plots.theme import NEUTRAL, Style, style
+from explorer.plots.rendering import INK, bind, label_cells, rendered
+from explorer.plots.theme import NEUTRAL, Style, entry, style
 
 Leaders = tuple[Series, ...] | None
 

@@ -55,8 +55,9 @@ class GraphView:
 
     def _draw(self, settings: Settings) -> None:
         experiment = settings.experiment
-        svg = draw_graph(experiment.model(), _unedited(experiment), self._selection())
-        self.sheet.fill(drawing=Markup(svg), caption=_caption(experiment))
+        model = experiment.model()
+        svg = draw_graph(model, _unedited(experiment), self._selection())
+        self.sheet.fill(drawing=Markup(svg), caption=_caption(model))
         self.sheet.set(edited=bool(experiment.edits))
 
     def _show_editor(self, settings: Settings) -> None:
@@ -133,6 +134,6 @@ def _sparse(model: IsingModel) -> dict[str, list[Any]]:
     return {name: column.tolist() for name, column in columns.items()}
 
 
-def _caption(experiment: Experiment) -> str:
-    edges = int(np.count_nonzero(experiment.model().J)) // 2
-    return f"{edges:,} edge{'s' * (edges != 1)}, degree {2 * edges / experiment.n:.3g}"
+def _caption(model: IsingModel) -> str:
+    edges = int(np.count_nonzero(model.J)) // 2
+    return f"{edges:,} edge{'s' * (edges != 1)}, degree {2 * edges / model.n:.3g}"

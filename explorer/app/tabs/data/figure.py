@@ -21,7 +21,7 @@ from explorer.inverse.methods import TABLE
 from explorer.model import Array, pairs
 from explorer.plots.matrices import MatrixChart
 from explorer.plots.network import MOST_EDGES, NetworkChart, arrange
-from explorer.plots.rendering import entry
+from explorer.plots.theme import entry
 
 _SMALL = 40  # variables that are arranged at once, and then stay put when the method changes
 _TABLE_ROWS = 100
